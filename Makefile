@@ -1,0 +1,31 @@
+# Recipes use relative paths only, so the checkout's path may contain spaces.
+
+.DEFAULT_GOAL := help
+.PHONY: help build test lint demo update tools clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build every program into bin/
+	go build -o bin/ ./cmd/...
+
+test: tools build ## Run all tests, end-to-end ones included; narrow with ARGS='-run X ./pkg/...'
+	@hack/test.sh $(ARGS)
+
+lint: ## Run golangci-lint and go vet
+	@hack/lint.sh
+
+demo: tools build ## Run the demo on a local API server; KEEP=1 leaves it running
+	go build -o .tools/demo ./test/demo
+	@exec hack/with-test-env.sh .tools/demo
+
+update: ## Regenerate the generated docs
+	go test ./pkg/vsphere/internal/settings -update
+
+tools: ## Find etcd, kube-apiserver and kubectl, or install them into .tools/
+	@hack/install-kubernetes.sh
+
+# setup-envtest leaves its folders read-only.
+clean: ## Remove bin/ and .tools/
+	@[ ! -d .tools ] || chmod -R u+w .tools
+	rm -rf bin .tools

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs golangci-lint and go vet on the given packages, or on all of them.
+
+# shellcheck source=hack/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# Pinned exactly, because each release reports different findings.
+version=2.12.2
+
+is_pinned_version() {
+	local found
+	found=$("$1" version --short 2>/dev/null) && [ "${found#v}" = "$version" ]
+}
+
+holds_pinned_version() { is_pinned_version "$1/golangci-lint"; }
+
+with_micromamba() { conda_forge "$1" "golangci-lint=$version"; }
+
+with_go_install() {
+	say "Building golangci-lint $version into .tools/; this takes a few minutes"
+	GOBIN=$1/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
+}
+
+linter=golangci-lint
+if ! is_pinned_version "$linter"; then
+	drop_stale golangci-lint "$version"
+	linter=$tools/golangci-lint/golangci-lint
+	is_pinned_version "$linter" ||
+		install_tool golangci-lint "$version" holds_pinned_version with_micromamba with_go_install || {
+		say "Could not install golangci-lint. Put version $version on PATH, then try again."
+		exit 1
+	}
+fi
+
+[ $# -gt 0 ] || set -- ./...
+"$linter" run "$@"
+go vet "$@"
