@@ -37,6 +37,7 @@ func (b *binder) unknownKey(values *Values, n node) {
 	message, nearest := b.describeUnknown("key", n, known)
 	if home, key := b.schema.key(n.name); key != nil {
 		message = fmt.Sprintf("unknown key %q is ignored; it belongs in %s", key.spelling(b.format), b.title(home, ""))
+		b.afterSecret = key.Secret
 	}
 	b.warnings.add(b.at(n.line), values.Title(), message)
 	if key := values.section.key(nearest); key != nil && key.Secret {
