@@ -1,0 +1,126 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+const pageSize = 500
+
+// Source is the sweep.OwnerSource of a cluster. It lists and never gets,
+// because the upstream providers' RBAC has no get on Services.
+type Source struct {
+	Client          kubernetes.Interface
+	ServedElsewhere func(*v1.Service) bool
+	// Unstamped means that kube-system was unreadable from the start, so no pause can be seen.
+	Unstamped bool
+}
+
+// Owners implements sweep.OwnerSource.
+func (s Source) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.OwnerKey]sweep.Owner, error) {
+	owners := map[scope.OwnerKey]sweep.Owner{}
+	err := s.EachService(ctx, keys, func(service *v1.Service) {
+		owners[ServiceKey(service)] = s.Owner(service)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return owners, nil
+}
+
+// Owner says what a Service wants.
+func (s Source) Owner(service *v1.Service) sweep.Owner {
+	return ServiceOwner(service, s.ServedElsewhere(service))
+}
+
+// EachService visits those of the named Services that exist.
+func (s Source) EachService(ctx context.Context, keys []scope.OwnerKey, visit func(*v1.Service)) error {
+	for _, key := range keys {
+		if key.Kind != KindService {
+			return fmt.Errorf("cannot tell whether %s %s exists", key.Kind, key)
+		}
+	}
+	namespace, selector := metav1.NamespaceAll, ""
+	if len(keys) == 1 {
+		namespace, selector = keys[0].Namespace, fields.OneTermEqualSelector("metadata.name", keys[0].Name).String()
+	}
+	wanted := sets.New(keys...)
+	return eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
+		options.FieldSelector = selector
+		page, err := s.Client.CoreV1().Services(namespace).List(ctx, options)
+		if err != nil {
+			return "", fmt.Errorf("listing Services: %w", err)
+		}
+		for i := range page.Items {
+			if wanted.Has(ServiceKey(&page.Items[i])) {
+				visit(&page.Items[i])
+			}
+		}
+		return page.Continue, nil
+	})
+}
+
+// Members implements sweep.OwnerSource. It counts every Node, whether or not it takes traffic.
+func (s Source) Members(ctx context.Context) (sets.Set[string], error) {
+	members := sets.New[string]()
+	err := eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
+		page, err := s.Client.CoreV1().Nodes().List(ctx, options)
+		if err != nil {
+			return "", fmt.Errorf("listing Nodes: %w", err)
+		}
+		for i := range page.Items {
+			node := &page.Items[i]
+			// The name makes a Node count before it has an address or a provider id.
+			members.Insert(node.Name)
+			if node.Spec.ProviderID != "" {
+				members.Insert(path.Base(node.Spec.ProviderID))
+			}
+			for _, address := range node.Status.Addresses {
+				members.Insert(CanonicalAddress(address.Address))
+			}
+		}
+		return page.Continue, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return members, nil
+}
+
+// Paused implements sweep.OwnerSource.
+func (s Source) Paused(ctx context.Context) (bool, error) {
+	namespace, err := systemNamespace(ctx, s.Client)
+	if s.Unstamped && apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return scope.Switched(namespace.Annotations, cloud.AnnotationSweepPaused), nil
+}
+
+// eachPage names no resource version, which makes the read a consistent one.
+func eachPage(ctx context.Context, list func(context.Context, metav1.ListOptions) (next string, err error)) error {
+	options := metav1.ListOptions{Limit: pageSize}
+	for {
+		pageCtx, cancel := context.WithTimeout(ctx, requestTimeout)
+		next, err := list(pageCtx, options)
+		cancel()
+		if err != nil || next == "" {
+			return err
+		}
+		options.Continue = next
+	}
+}

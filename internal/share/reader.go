@@ -1,0 +1,103 @@
+// Package share lets concurrent callers share one expensive read.
+package share
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Reader runs one read at a time, and gives each caller the result of a read
+// that began no earlier than the caller asks. Failures are not remembered.
+type Reader[T any] struct {
+	// Read is cancelled once nobody waits for it.
+	Read func(context.Context) (T, error)
+	// Window is how long a read waits for more callers before it begins.
+	Window time.Duration
+
+	mu                    sync.Mutex
+	last, running, queued *round[T]
+}
+
+type round[T any] struct {
+	began   time.Time
+	waiters int
+	cancel  context.CancelFunc
+	done    chan struct{}
+	value   T
+	err     error
+}
+
+// Since returns the result of a read that began at or after the given moment, and when it began.
+func (r *Reader[T]) Since(ctx context.Context, earliest time.Time) (value T, began time.Time, err error) {
+	r.mu.Lock()
+	if last := r.last; last != nil && !last.began.Before(earliest) {
+		r.mu.Unlock()
+		return last.value, last.began, nil
+	}
+	joined := r.join(ctx, earliest)
+	r.mu.Unlock()
+
+	select {
+	case <-joined.done:
+		return joined.value, joined.began, joined.err
+	case <-ctx.Done():
+		r.leave(joined)
+		return value, time.Time{}, ctx.Err()
+	}
+}
+
+func (r *Reader[T]) join(ctx context.Context, earliest time.Time) *round[T] {
+	if running := r.running; running != nil && running.waiters > 0 && !running.began.Before(earliest) {
+		running.waiters++
+		return running
+	}
+	if r.queued == nil {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		r.queued = &round[T]{cancel: cancel, done: make(chan struct{})}
+		go r.run(ctx, r.queued, r.running)
+	}
+	r.queued.waiters++
+	return r.queued
+}
+
+func (r *Reader[T]) leave(left *round[T]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if left.waiters--; left.waiters > 0 {
+		return
+	}
+	left.cancel()
+	if r.queued == left {
+		r.queued = nil
+	}
+}
+
+func (r *Reader[T]) run(ctx context.Context, this, previous *round[T]) {
+	defer close(this.done)
+	defer this.cancel()
+	select {
+	case <-time.After(r.Window):
+	case <-ctx.Done():
+	}
+	if previous != nil {
+		<-previous.done
+	}
+	r.mu.Lock()
+	if r.queued != this {
+		r.mu.Unlock()
+		return
+	}
+	this.began = time.Now()
+	r.running, r.queued = this, nil
+	r.mu.Unlock()
+
+	this.value, this.err = r.Read(ctx)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = nil
+	if this.err == nil {
+		r.last = this
+	}
+}

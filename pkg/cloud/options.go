@@ -1,0 +1,36 @@
+package cloud
+
+import "time"
+
+// Annotations that every back end honours. Any value but "false" switches one on.
+const (
+	// AnnotationRetain on a Service keeps its load balancer for the next Service of that name.
+	AnnotationRetain = "mooring.dev/retain"
+	// AnnotationSweepPaused on the kube-system Namespace pauses sweeps.
+	AnnotationSweepPaused = "mooring.dev/sweep-paused"
+)
+
+// DefaultGrace is how long an orphan is spared unless the operator says otherwise.
+const DefaultGrace = 10 * time.Minute
+
+// Options are the settings that come from flags, not from the cloud-config.
+type Options struct {
+	Sweep SweepOptions
+}
+
+// DefaultOptions are in force until a Backend is configured.
+func DefaultOptions() Options {
+	return Options{Sweep: SweepOptions{Grace: DefaultGrace}}
+}
+
+// SweepOptions govern CleanupServices.
+type SweepOptions struct {
+	// ReportOnly logs the orphans and deletes nothing.
+	ReportOnly bool
+	// Grace is the least time between the two sightings that let an orphan go.
+	Grace time.Duration
+	// MaxDeletions, when set, replaces the cap on the owners whose parts one sweep removes.
+	MaxDeletions *int
+	// Unstamped also sweeps what the upstream provider left.
+	Unstamped bool
+}

@@ -1,0 +1,31 @@
+package scope
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrInUse is wrapped by an Inventory when the cloud refuses to delete something that has a user.
+var ErrInUse = errors.New("in use")
+
+// Inventory is a back end's view of the cloud. Its listings begin after the
+// call does and come from no cache or search index. One that is incomplete is
+// an error. They hold every resource under the scope's name, and any other
+// that uses one of those.
+type Inventory interface {
+	// List finds each resource on its own, with or without its parent.
+	List(ctx context.Context, s Scope) (*Listing, error)
+	// ListOwner may leave out what has no bearing on this owner's parts.
+	ListOwner(ctx context.Context, s Scope, owner OwnerKey) (*Listing, error)
+	// Delete removes resources of one kind, and returns the failures by id.
+	// One that is already gone is no failure.
+	Delete(ctx context.Context, batch []Owned) map[string]error
+	// Restamp replaces stamps, and returns the failures by id.
+	Restamp(ctx context.Context, s Scope, changes []Restamping) map[string]error
+}
+
+// Restamping gives a resource a new stamp.
+type Restamping struct {
+	Owned Owned
+	Stamp Stamp
+}

@@ -1,0 +1,153 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// maxBatch bounds how much is deleted on one reading of the owners.
+const maxBatch = 500
+
+// Apply deletes the planned items, users first, and records each result in the
+// plan. It carries on past failures and returns them together.
+func (e Engine) Apply(ctx context.Context, plan *Plan) error {
+	if plan.Refusal != nil {
+		return plan.Refusal
+	}
+	var stopped error
+	for batch := plan.nextBatch(); len(batch) > 0 && stopped == nil; batch = plan.nextBatch() {
+		stopped = e.applyBatch(ctx, plan, batch)
+		plan.holdBack()
+	}
+	if stopped == nil && len(plan.With(Planned)) > 0 {
+		stopped = errors.New("the remaining orphans use each other in a circle")
+	}
+	for _, item := range plan.With(Planned) {
+		item.skip(stopped.Error())
+	}
+	errs := []error{stopped}
+	for _, item := range plan.With(Failed) {
+		errs = append(errs, fmt.Errorf("deleting %s: %w", item.Resource.ID, item.Err))
+	}
+	return errors.Join(errs...)
+}
+
+// nextBatch returns planned items of one kind whose users are gone. It takes
+// the kind with the fewest still waiting, so that a kind goes in few requests.
+func (p *Plan) nextBatch() []*Item {
+	ready, waiting := map[scope.Kind][]*Item{}, map[scope.Kind]int{}
+	var kinds []scope.Kind
+	for _, item := range p.With(Planned) {
+		kind := item.Resource.Kind
+		if slices.ContainsFunc(p.listing.Users(item.Resource.ID), p.stillThere) {
+			waiting[kind]++
+			continue
+		}
+		if ready[kind] == nil {
+			kinds = append(kinds, kind)
+		}
+		ready[kind] = append(ready[kind], item)
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	batch := ready[slices.MinFunc(kinds, func(a, b scope.Kind) int { return waiting[a] - waiting[b] })]
+	return batch[:min(len(batch), maxBatch)]
+}
+
+func (p *Plan) stillThere(r *scope.Resource) bool {
+	item := p.byID[r.ID]
+	return item == nil || item.Result != Deleted
+}
+
+// applyBatch leaves no item of the batch planned, unless it returns an error.
+func (e Engine) applyBatch(ctx context.Context, plan *Plan, batch []*Item) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	defer plan.lockOwners(batch)()
+	if err := e.recheck(ctx, plan); err != nil {
+		return err
+	}
+	batch = slices.DeleteFunc(batch, func(i *Item) bool { return i.Result != Planned })
+	if len(batch) == 0 {
+		return nil
+	}
+	owned := make([]scope.Owned, len(batch))
+	for i, item := range batch {
+		owned[i] = item.owned
+	}
+	failures := e.Inventory.Delete(ctx, owned)
+	for _, item := range batch {
+		e.record(ctx, item, failures[item.Resource.ID])
+	}
+	return nil
+}
+
+// lockOwners skips the items whose owner has been worked on since the listing,
+// as their tags may have changed, and locks the other owners.
+func (p *Plan) lockOwners(batch []*Item) (unlock func()) {
+	var unlocks []func()
+	locked := map[scope.OwnerKey]bool{}
+	if p.policy.Owner != nil {
+		locked[*p.policy.Owner] = true
+	}
+	for _, item := range batch {
+		key := item.Resource.Owner
+		if _, tried := locked[key]; !tried {
+			var release func()
+			if release, locked[key] = p.watch.tryLock(key); locked[key] {
+				unlocks = append(unlocks, release)
+			}
+		}
+		if !locked[key] {
+			item.skip("a reconcile is under way")
+		}
+	}
+	return func() {
+		for _, release := range unlocks {
+			release()
+		}
+	}
+}
+
+// recheck judges the listing again with owners read just now, and spares what that no longer condemns.
+func (e Engine) recheck(ctx context.Context, plan *Plan) error {
+	world, err := e.readWorld(ctx, plan.listing, plan.policy)
+	if err != nil {
+		return err
+	}
+	if world.Paused {
+		return ErrPaused
+	}
+	world.Members = plan.world.Members
+	current := NewPlan(plan.scope, plan.listing, world, plan.policy)
+	for _, item := range plan.With(Planned) {
+		if now := current.byID[item.Resource.ID]; now.Verdict != Orphan {
+			item.judge(now.Verdict, now.Reason)
+			item.Result = Kept
+		}
+	}
+	return nil
+}
+
+func (e Engine) record(ctx context.Context, item *Item, err error) {
+	r := item.Resource
+	log := klog.FromContext(ctx).WithValues("id", r.ID, "kind", r.Kind, "owner", r.Owner.String(), "reason", item.Reason)
+	if err != nil {
+		item.Result, item.Err, item.Detail = Failed, err, err.Error()
+		log.Error(err, "Could not delete")
+	} else {
+		item.Result = Deleted
+		log.Info("Deleted")
+	}
+	if e.Observe != nil {
+		e.Observe(item)
+	}
+}

@@ -1,0 +1,98 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// Engine makes plans from the cloud and the cluster, and applies them.
+type Engine struct {
+	Scope     scope.Scope
+	Inventory scope.Inventory
+	// Owners is not asked during a teardown.
+	Owners OwnerSource
+	// Locks, when set, keeps Run away from the owners that this process is working on.
+	Locks *Locks
+	// Observe, when set, is told of each item that the cloud was asked to delete.
+	Observe func(*Item)
+}
+
+// Run plans and applies. The plan is nil if none could be made.
+func (e Engine) Run(ctx context.Context, policy Policy) (*Plan, error) {
+	watch := e.Locks.watch()
+	defer watch.stop()
+	plan, err := e.Plan(ctx, policy)
+	if err != nil {
+		return nil, err
+	}
+	plan.watch = watch
+	return plan, e.Apply(ctx, plan)
+}
+
+// Plan lists the cloud and then judges the listing.
+func (e Engine) Plan(ctx context.Context, policy Policy) (*Plan, error) {
+	var listing *scope.Listing
+	var err error
+	if policy.Owner == nil {
+		listing, err = e.Inventory.List(ctx, e.Scope)
+	} else {
+		listing, err = e.Inventory.ListOwner(ctx, e.Scope, *policy.Owner)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing the cloud: %w", err)
+	}
+	return e.Judge(ctx, listing, policy)
+}
+
+// Judge reads the world and plans. Since the owners are read after the
+// listing, one that was created in between is never missed.
+func (e Engine) Judge(ctx context.Context, listing *scope.Listing, policy Policy) (*Plan, error) {
+	world, err := e.readWorld(ctx, listing, policy)
+	if err != nil {
+		return nil, err
+	}
+	plan := NewPlan(e.Scope, listing, world, policy)
+	if policy.TrustClusterName || !slices.ContainsFunc(plan.Items, restsOnMembers) {
+		return plan, nil
+	}
+	if world.Members, err = e.Owners.Members(ctx); err != nil {
+		return nil, fmt.Errorf("reading the Nodes: %w", err)
+	}
+	return NewPlan(e.Scope, listing, world, policy), nil
+}
+
+// restsOnMembers reports whether the Nodes bear on the item. They are read only then.
+func restsOnMembers(item *Item) bool {
+	return !item.Proven && item.Verdict != Foreign && len(item.Resource.Members) > 0
+}
+
+func (e Engine) readWorld(ctx context.Context, listing *scope.Listing, policy Policy) (World, error) {
+	var world World
+	if policy.Teardown != nil {
+		return world, nil
+	}
+	keys := sets.New[scope.OwnerKey]()
+	if policy.Owner != nil {
+		keys.Insert(*policy.Owner)
+	}
+	for _, r := range subject(listing, policy) {
+		if !r.Shared() {
+			keys.Insert(r.Owner)
+		}
+	}
+	var err error
+	if policy.guarded() {
+		if world.Paused, err = e.Owners.Paused(ctx); err != nil {
+			return World{}, fmt.Errorf("checking whether sweeps are paused: %w", err)
+		}
+	}
+	if world.Owners, err = e.Owners.Owners(ctx, keys.UnsortedList()); err != nil {
+		return World{}, fmt.Errorf("reading the owners: %w", err)
+	}
+	return world, nil
+}

@@ -1,0 +1,136 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// judgeNeed sorts this cluster's resources into live, retained and orphan.
+func (p *Plan) judgeNeed() {
+	for _, item := range p.Items {
+		if item.Verdict != Foreign {
+			item.judge(p.verdictAlone(item.Resource))
+		}
+	}
+	p.passOn(Live, "used by ", Orphan, Retained)
+	p.passOn(Retained, "needed by retained ", Orphan)
+}
+
+// passOn gives a verdict to whatever its holders use, where it outranks the verdict there.
+func (p *Plan) passOn(verdict Verdict, why string, outranks ...Verdict) {
+	p.spread(p.where(func(i *Item) bool { return i.Verdict == verdict }), func(user, used *Item) bool {
+		if !slices.Contains(outranks, used.Verdict) {
+			return false
+		}
+		used.judge(verdict, why+user.Resource.ID)
+		return true
+	})
+}
+
+// verdictAlone judges a resource before the verdicts of its users are known.
+func (p *Plan) verdictAlone(r *scope.Resource) (Verdict, string) {
+	owner, exists := p.world.Owners[r.Owner]
+	wanted, reason := p.wanted(r)
+	own := exists && madeFor(r, owner)
+	switch {
+	case wanted && (own || r.Shared() || r.Stamp.Retention == scope.NotRetained):
+		return Live, reason
+	case r.Protected != "":
+		return Retained, r.Protected
+	case retainedByTag(r, own && !owner.Retain):
+		return Retained, "tagged " + scope.TagRetain
+	case owner.Retain && owner.Released != "":
+		return Retained, fmt.Sprintf("%s %s asks to retain it", r.Owner.Kind, r.Owner)
+	}
+	return Orphan, reason
+}
+
+// retainedByTag lets an owner withdraw its own request, even before the tag has been cleared.
+func retainedByTag(r *scope.Resource, withdrawn bool) bool {
+	return r.Stamp.Retention == scope.RetainedByOperator ||
+		r.Stamp.Retention == scope.RetainedByOwner && !withdrawn
+}
+
+func (p *Plan) wanted(r *scope.Resource) (bool, string) {
+	if p.policy.Teardown != nil {
+		return false, "the cluster is being torn down"
+	}
+	if r.Shared() {
+		return p.sharedWanted(r)
+	}
+	wanted, why := p.ownerWants(r)
+	return wanted, fmt.Sprintf("%s %s %s", r.Owner.Kind, r.Owner, why)
+}
+
+// sharedWanted looks for a user that this plan cannot remove. Its own live users count later.
+func (p *Plan) sharedWanted(r *scope.Resource) (bool, string) {
+	if user := p.outsideUser(r); user != nil {
+		return true, "used by " + user.ID
+	}
+	return false, "nothing live uses it"
+}
+
+func (p *Plan) ownerWants(r *scope.Resource) (bool, string) {
+	owner, exists := p.world.Owners[r.Owner]
+	switch {
+	case !exists:
+		return false, "is gone"
+	case owner.Elsewhere && (owner.Released == "" || r.Stamp.OwnerUID != owner.UID):
+		return true, "is served by another controller"
+	case owner.Released != "":
+		return false, owner.Released
+	case madeForPredecessor(r, owner):
+		return false, "was re-created, and this belongs to the earlier one"
+	case p.policy.Surplus.IDs.Has(r.ID) && p.policy.Surplus.OwnerVersion == owner.Version:
+		return false, "no longer needs it"
+	}
+	return p.wantsRole(r, owner)
+}
+
+func (p *Plan) wantsRole(r *scope.Resource, owner Owner) (bool, string) {
+	switch {
+	case owner.Roles == nil:
+	case r.Role != "" && !owner.Roles.Has(r.Role):
+		return false, "no longer has " + r.Role
+	case p.duplicate(r, owner):
+		return false, "uses another in its place"
+	}
+	return true, "wants it"
+}
+
+func madeForPredecessor(r *scope.Resource, owner Owner) bool {
+	tied := r.Stamp.OwnerUID != "" || r.NamedAfter != ""
+	return r.Exclusive && tied && !madeFor(r, owner)
+}
+
+// duplicate reports whether the resource lies idle while a twin does its job.
+func (p *Plan) duplicate(r *scope.Resource, owner Owner) bool {
+	if len(p.listing.Users(r.ID)) > 0 || holdsAny(r, owner.Published) || holdsAny(r, owner.Requested) {
+		return false
+	}
+	return slices.ContainsFunc(p.listing.Of(r.Owner), func(twin *scope.Resource) bool {
+		return twin.Kind == r.Kind && twin.Role == r.Role &&
+			p.byID[twin.ID].Verdict != Foreign && len(p.listing.Users(twin.ID)) > 0
+	})
+}
+
+// judgeAge spares the orphans that may yet turn out to be wanted.
+func (p *Plan) judgeAge() {
+	policy := p.policy
+	for _, item := range p.Items {
+		if item.Verdict != Orphan {
+			continue
+		}
+		r := item.Resource
+		switch age := policy.Now.Sub(r.Created); {
+		case policy.MinAge > 0 && !r.Created.IsZero() && age < policy.MinAge:
+			item.judge(Young, fmt.Sprintf("%s, but it is only %s old", item.Reason, max(age, 0).Round(time.Second)))
+		case policy.Grace != nil && !policy.Grace.over(r, policy.Now):
+			item.judge(Young, item.Reason+", but its grace period is not over")
+		}
+	}
+	p.passOn(Young, "needed by young ", Orphan)
+}

@@ -1,0 +1,152 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// minNamedAfter keeps a short run of hex digits from passing for a UID.
+const minNamedAfter = 16
+
+// judgeOwnership marks as foreign whatever may be somebody else's.
+func (p *Plan) judgeOwnership() {
+	if p.scope.UID() == "" {
+		p.scope = p.scope.WithUID(p.recogniseStamp())
+	}
+	for _, item := range p.Items {
+		var err error
+		if item.owned, err = p.scope.Claim(*item.Resource); err != nil {
+			item.judge(Foreign, err.Error())
+		}
+	}
+	if p.policy.Teardown != nil {
+		p.keepToChosenGroups()
+		return
+	}
+	p.prove()
+	if rival := p.rivalStamp(); rival != "" {
+		for _, item := range p.unproven() {
+			item.judge(Foreign, fmt.Sprintf("cluster %s has the same name, and nothing proves this is ours", rival))
+		}
+	}
+	if !p.policy.TrustClusterName && p.world.Members.Len() > 0 {
+		p.testMembers()
+	}
+}
+
+// recogniseStamp finds the cluster's UID on the parts of its owners. Without
+// it, losing the right to read kube-system would make all our parts foreign.
+func (p *Plan) recogniseStamp() types.UID {
+	found := sets.New[types.UID]()
+	for _, item := range p.Items {
+		r := item.Resource
+		if owner, ok := p.world.Owners[r.Owner]; ok && r.Stamp.ClusterUID != "" && madeFor(r, owner) {
+			found.Insert(r.Stamp.ClusterUID)
+		}
+	}
+	if found.Len() != 1 {
+		return ""
+	}
+	return found.UnsortedList()[0]
+}
+
+func (p *Plan) keepToChosenGroups() {
+	for _, item := range p.unproven() {
+		if p.scope.Stamped(*item.Resource) || p.policy.Teardown.Unstamped {
+			item.Proven = true
+		} else {
+			item.judge(Foreign, "unstamped, and the unstamped objects were not chosen")
+		}
+	}
+}
+
+// prove finds direct proof, and extends it to the same owner's parts behind it.
+func (p *Plan) prove() {
+	for _, item := range p.unproven() {
+		r := item.Resource
+		owner, exists := p.world.Owners[r.Owner]
+		item.Proven = p.scope.Stamped(*r) || exists && (madeFor(r, owner) || holdsAny(r, owner.Published))
+	}
+	p.spread(p.where(func(i *Item) bool { return i.Proven }), func(user, used *Item) bool {
+		if used.Proven || used.Verdict == Foreign || used.Resource.Owner != user.Resource.Owner {
+			return false
+		}
+		used.Proven = true
+		return true
+	})
+}
+
+func (p *Plan) unproven() []*Item {
+	return p.where(func(i *Item) bool { return !i.Proven && i.Verdict != Foreign })
+}
+
+func (p *Plan) rivalStamp() types.UID {
+	for _, uid := range p.listing.Stamps() {
+		if uid != p.scope.UID() {
+			return uid
+		}
+	}
+	return ""
+}
+
+// testMembers catches a namesake that stamps nothing, by where its traffic goes.
+// All unproven parts of such an owner are foreign, except for another load
+// balancer among them that does reach our Nodes.
+func (p *Plan) testMembers() {
+	suspects := sets.New[scope.OwnerKey]()
+	var reachUs []*Item
+	unproven := p.unproven()
+	for _, item := range unproven {
+		switch r := item.Resource; {
+		case len(r.Members) == 0:
+		case p.world.Members.HasAny(r.Members...):
+			reachUs = append(reachUs, item)
+		default:
+			suspects.Insert(r.Owner)
+		}
+	}
+	cleared := p.connectedParts(reachUs)
+	for _, item := range unproven {
+		if suspects.Has(item.Resource.Owner) && !cleared.Has(item) {
+			item.judge(Foreign, "its load balancer has members, but none is a Node of this cluster")
+		}
+	}
+}
+
+// connectedParts returns the seeds, and all that is linked to them within the same owner.
+func (p *Plan) connectedParts(seeds []*Item) sets.Set[*Item] {
+	found := sets.New(seeds...)
+	for queue := seeds; len(queue) > 0; queue = queue[1:] {
+		r := queue[0].Resource
+		linked := slices.Clone(r.Uses)
+		for _, user := range p.listing.Users(r.ID) {
+			linked = append(linked, user.ID)
+		}
+		for _, id := range linked {
+			if next := p.byID[id]; next != nil && next.Resource.Owner == r.Owner && !found.Has(next) {
+				found.Insert(next)
+				queue = append(queue, next)
+			}
+		}
+	}
+	return found
+}
+
+// madeFor reports whether the resource's stamp, or failing that its name, has the owner's UID.
+func madeFor(r *scope.Resource, owner Owner) bool {
+	if r.Stamp.OwnerUID != "" {
+		return r.Stamp.OwnerUID == owner.UID
+	}
+	return len(r.NamedAfter) >= minNamedAfter &&
+		strings.HasPrefix(strings.ReplaceAll(string(owner.UID), "-", ""), r.NamedAfter)
+}
+
+func holdsAny(r *scope.Resource, addresses []string) bool {
+	return slices.ContainsFunc(r.Addresses, func(a string) bool { return slices.Contains(addresses, a) })
+}

@@ -1,0 +1,57 @@
+package sweep
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// Policy says what a plan may delete. The zero value is a sweep of the whole
+// scope, with the cap and the demand for proof, and with no grace.
+type Policy struct {
+	// Now is the moment that ages are measured at.
+	Now time.Time
+	// MinAge spares orphans that are known to be newer.
+	MinAge time.Duration
+	// Grace, when set, spares orphans until it has seen them twice.
+	Grace *Grace
+	// StampedOnly reports orphans without this cluster's stamp, and leaves them.
+	StampedOnly bool
+	// KeepShared leaves the shared parts.
+	KeepShared bool
+	// MaxDeletions, when set, replaces the cap on the owners whose parts go.
+	MaxDeletions *int
+	// Retrying owners do not count towards the cap.
+	Retrying sets.Set[scope.OwnerKey]
+	// TrustClusterName waives the demand for proof and the test of members.
+	TrustClusterName bool
+
+	// Explicit marks a request, not a sweep: no cap, proof or pause applies.
+	Explicit bool
+	// Owner, when set, narrows the plan to one owner's parts and the shared ones.
+	// The caller holds that owner's lock.
+	Owner *scope.OwnerKey
+	// Only, when not nil, holds the ids that may be deleted.
+	Only sets.Set[string]
+	// Surplus names parts that Owner, though alive, has no use for.
+	Surplus Surplus
+	// Teardown, when set, treats every owner as gone.
+	Teardown *Teardown
+}
+
+// Surplus is a back end's finding about one version of an owner.
+// It lapses when the owner changes.
+type Surplus struct {
+	IDs          sets.Set[string]
+	OwnerVersion string
+}
+
+// Teardown chooses the groups to remove: the one stamped with the scope's UID, and optionally the unstamped.
+type Teardown struct {
+	Unstamped bool
+}
+
+// guarded reports whether the cap, the demand for proof and the pause apply.
+func (p Policy) guarded() bool { return !p.Explicit && p.Teardown == nil }
