@@ -77,7 +77,7 @@ type Object struct {
 	OtherReferences []string
 
 	// unmanaged keeps every other writable field, because a write replaces the object whole.
-	unmanaged []byte
+	unmanaged string
 }
 
 // LBService runs virtual servers on a Tier-1 gateway.

@@ -1,0 +1,96 @@
+package nsxt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mooring-project/mooring/internal/batch"
+)
+
+const (
+	// NSX takes 5,000 objects in a request. Smaller ones finish sooner and cost less to split.
+	maxWriteObjects = 1000
+	maxWriteBytes   = 1 << 20
+	// concurrentBatches bounds each kind of batch, and with it the memory that requests take.
+	concurrentBatches = 4
+)
+
+// Apply creates or replaces objects, and returns one result for each change.
+// A change is applied whole or not at all, and is checked against the Revision
+// of its objects. Changes are applied in no set order.
+//
+// After an error that is not ErrRefused, the change may have been applied: list again.
+func (c *Client) Apply(ctx context.Context, changes ...[]Object) []error {
+	results := make([]error, len(changes))
+	var valid [][]node
+	var positions []int
+	for i, change := range changes {
+		nodes, err := writeNodes(change)
+		if err != nil {
+			results[i] = err
+		} else if len(nodes) > 0 {
+			valid, positions = append(valid, nodes), append(positions, i)
+		}
+	}
+	for i, err := range c.writes.Do(ctx, valid...) {
+		if err != nil {
+			results[positions[i]] = fmt.Errorf("writing %s: %w", describeChange(valid[i]), err)
+		}
+	}
+	return results
+}
+
+func writeNodes(change []Object) ([]node, error) {
+	nodes := make([]node, len(change))
+	seen := map[string]bool{}
+	for i, o := range change {
+		if seen[o.Path] {
+			return nil, fmt.Errorf("%q appears twice in one change", o.Path)
+		}
+		seen[o.Path] = true
+		var err error
+		if nodes[i], err = writeNode(o); err != nil {
+			return nil, err
+		}
+	}
+	return nodes, nil
+}
+
+func describeChange(nodes []node) string {
+	if len(nodes) == 1 {
+		return printable(nodes[0].path)
+	}
+	return fmt.Sprintf("%s and %d more", printable(nodes[0].path), len(nodes)-1)
+}
+
+func isRefusal(err error) bool { return errors.Is(err, ErrRefused) }
+
+func (c *Client) newWriteBatcher(window time.Duration) *batch.Batcher[[]node] {
+	return batch.New(batch.Options[[]node]{
+		Send: func(ctx context.Context, changes func() [][]node) error {
+			return c.patch(ctx, operation{name: "apply"}, true, func() []node { return slices.Concat(changes()...) })
+		},
+		Split:       isRefusal,
+		Window:      window,
+		Limit:       batch.Cost{Count: maxWriteObjects, Bytes: maxWriteBytes},
+		Concurrency: concurrentBatches,
+		Cost: func(change []node) batch.Cost {
+			cost := batch.Cost{Count: len(change)}
+			for _, n := range change {
+				cost.Bytes += len(n.child)
+			}
+			return cost
+		},
+		// Two writes of one object must each face the revision check.
+		Keys: func(change []node) []string {
+			paths := make([]string, len(change))
+			for i, n := range change {
+				paths[i] = n.path
+			}
+			return paths
+		},
+	})
+}

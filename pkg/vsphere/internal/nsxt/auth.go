@@ -1,0 +1,295 @@
+package nsxt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"k8s.io/klog/v2"
+)
+
+// By default NSX locks a user out after five failed logins in 15 minutes.
+// Pauses of 30 s, 2 min, 8 min and then 10 min stay under that.
+var loginBackoffFactors = []time.Duration{1, 4, 16, 20}
+
+const (
+	// forbiddenMemory is how long a denial that a new login did not cure is put down to rights.
+	forbiddenMemory = 5 * time.Minute
+	// renewalPause spaces the attempts to replace a token that still works.
+	renewalPause = 15 * time.Second
+)
+
+// loginMethod is one way to authenticate.
+type loginMethod interface {
+	// credentials returns what the method would log in with now.
+	credentials(ctx context.Context) (Credentials, error)
+	// login returns a pass, or a denial if the credentials are rejected.
+	login(ctx context.Context, c Credentials) (*pass, error)
+	// describe names the credentials in a message, without their secret.
+	describe(c Credentials) string
+}
+
+// pass authenticates requests.
+type pass struct {
+	header http.Header
+	// issued is set for a session or token. Any other pass is the credentials
+	// themselves, so that each request with it is a login attempt.
+	issued bool
+	// A token is due for renewal a while before it expires.
+	renewAfter, lifetime time.Duration
+	// fallback replaces a session if sessions turn out not to work.
+	fallback *pass
+
+	account    *account
+	obtainedAt time.Time
+	withdrawn  bool
+}
+
+// account is what is known about one set of credentials. Changed credentials start afresh.
+type account struct {
+	credentials Credentials
+	// pass is free for all to use.
+	pass *pass
+	// trial is the one login attempt in flight.
+	trial *trial
+	// basic is set once sessions have been abandoned.
+	basic *pass
+
+	rejections int
+	rejection  error
+	retryAt    time.Time
+	forbidden  map[string]time.Time
+}
+
+type trial struct {
+	// pass is set if the attempt is an ordinary request.
+	pass *pass
+	done chan struct{}
+	// err is a failure that those who wait would meet too.
+	err error
+}
+
+// authenticator shares logins between callers, and keeps a wrong password from locking the account.
+type authenticator struct {
+	method  loginMethod
+	backoff time.Duration
+	now     func() time.Time
+
+	// mu guards every account and pass.
+	mu      sync.Mutex
+	current *account
+}
+
+// acquire returns a pass. The caller reports back through settle, discard or reject.
+func (a *authenticator) acquire(ctx context.Context) (*pass, error) {
+	for {
+		a.mu.Lock()
+		acct, err := a.account(ctx)
+		if err != nil {
+			a.mu.Unlock()
+			return nil, err
+		}
+		p, err := a.ready(acct)
+		running := acct.trial
+		if p == nil && err == nil && running == nil {
+			acct.trial = &trial{done: make(chan struct{})}
+		}
+		basic := acct.basic
+		a.mu.Unlock()
+
+		switch {
+		case p != nil || err != nil:
+			return p, err
+		case running == nil && basic != nil:
+			return a.finishLogin(ctx, acct, &pass{header: basic.header}, nil)
+		case running == nil:
+			p, err = a.method.login(ctx, acct.credentials)
+			return a.finishLogin(ctx, acct, p, err)
+		}
+		if err := running.wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (t *trial) wait(ctx context.Context) error {
+	select {
+	case <-t.done:
+		return t.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// account runs under the lock, so that a slow caller cannot bring old credentials back.
+func (a *authenticator) account(ctx context.Context) (*account, error) {
+	c, err := a.method.credentials(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrLogin, err)
+	}
+	if a.current == nil || a.current.credentials != c {
+		if a.current != nil {
+			klog.FromContext(ctx).Info("The NSX credentials changed; trying the new ones")
+		}
+		a.current = &account{credentials: c, forbidden: map[string]time.Time{}}
+	}
+	return a.current, nil
+}
+
+// ready returns neither a pass nor an error when a login is due.
+func (a *authenticator) ready(acct *account) (*pass, error) {
+	now := a.now()
+	paused := now.Before(acct.retryAt)
+	if p := acct.pass; p.validAt(now) {
+		if p.lifetime == 0 || now.Sub(p.obtainedAt) < p.renewAfter || acct.trial != nil || paused {
+			return p, nil
+		}
+	}
+	if paused {
+		return nil, fmt.Errorf("%w; not trying again for %s, unless the credentials change",
+			acct.rejection, acct.retryAt.Sub(now).Round(time.Second))
+	}
+	return nil, nil
+}
+
+func (p *pass) validAt(now time.Time) bool {
+	return p != nil && (p.lifetime == 0 || now.Sub(p.obtainedAt) < p.lifetime)
+}
+
+func (a *authenticator) finishLogin(ctx context.Context, acct *account, p *pass, err error) (*pass, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err == nil {
+		p.account, p.obtainedAt = acct, a.now()
+		if p.issued {
+			acct.pass = p
+			acct.endTrial(nil)
+		} else {
+			acct.trial.pass = p
+		}
+		return p, nil
+	}
+	if denial := asDenial(err); denial != nil {
+		err = a.backOff(ctx, acct, denial)
+	}
+	if old := acct.pass; old.validAt(a.now()) {
+		old.renewAfter = a.now().Sub(old.obtainedAt) + renewalPause
+		acct.endTrial(nil)
+		return old, nil
+	}
+	if ctx.Err() != nil {
+		acct.endTrial(nil)
+	} else {
+		acct.endTrial(err)
+	}
+	return nil, err
+}
+
+func (acct *account) endTrial(shared error) {
+	acct.trial.err = shared
+	close(acct.trial.done)
+	acct.trial = nil
+}
+
+func (p *pass) onTrial() bool { return p.account.trial != nil && p.account.trial.pass == p }
+
+// provesLogin reports whether NSX got as far as judging the request itself.
+func provesLogin(err error) bool { return err == nil || errors.Is(err, ErrRefused) }
+
+// settle takes the outcome of a request that was not denied.
+func (a *authenticator) settle(p *pass, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	acct := p.account
+	if p.onTrial() {
+		if provesLogin(err) {
+			acct.pass = p
+		}
+		var shared error
+		if _, noReply := errors.AsType[networkError](err); noReply {
+			shared = err
+		}
+		acct.endTrial(shared)
+	}
+	if provesLogin(err) && acct.pass == p && !a.now().Before(acct.retryAt) {
+		acct.rejections = 0
+	}
+}
+
+// discard drops a session or token that has lapsed.
+func (a *authenticator) discard(p *pass) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	p.withdraw()
+}
+
+func (p *pass) withdraw() {
+	p.withdrawn = true
+	if p.account.pass == p {
+		p.account.pass = nil
+	}
+}
+
+func (a *authenticator) withdrawn(p *pass) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return p.withdrawn
+}
+
+// reject records that NSX does not accept the credentials behind a pass.
+// Requests that were in flight together count once.
+func (a *authenticator) reject(ctx context.Context, p *pass, denial *statusError) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p.withdrawn {
+		return a.loginError(p.account, denial)
+	}
+	p.withdraw()
+	err := a.backOff(ctx, p.account, denial)
+	if p.onTrial() {
+		p.account.endTrial(err)
+	}
+	return err
+}
+
+func (a *authenticator) backOff(ctx context.Context, acct *account, denial *statusError) error {
+	pause := a.backoff * loginBackoffFactors[min(acct.rejections, len(loginBackoffFactors)-1)]
+	acct.rejections++
+	acct.retryAt = a.now().Add(pause)
+	acct.rejection = a.loginError(acct, denial)
+	klog.FromContext(ctx).V(1).Info("NSX login rejected", "err", acct.rejection, "retryIn", pause)
+	return acct.rejection
+}
+
+// loginError leaves out the server's text, which could repeat the secret.
+func (a *authenticator) loginError(acct *account, denial *statusError) error {
+	return fmt.Errorf("%w: %s was rejected (%s)", ErrLogin, a.method.describe(acct.credentials), denial.summary())
+}
+
+// abandonSessions sends the password with each request from now on.
+func (a *authenticator) abandonSessions(ctx context.Context, session *pass) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	acct := session.account
+	if acct.basic != nil {
+		return
+	}
+	klog.FromContext(ctx).Info("NSX does not keep sessions, as happens behind a load balancer; using Basic authentication")
+	acct.basic = session.fallback
+	acct.pass = &pass{header: acct.basic.header, account: acct}
+}
+
+func (a *authenticator) noteForbidden(p *pass, op operation) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	p.account.forbidden[op.name+op.target] = a.now().Add(forbiddenMemory)
+}
+
+func (a *authenticator) knownForbidden(p *pass, op operation) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return p.fallback != nil && a.now().Before(p.account.forbidden[op.name+op.target])
+}

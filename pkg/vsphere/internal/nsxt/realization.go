@@ -1,0 +1,67 @@
+package nsxt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/vmware/vsphere-automation-sdk-go/runtime/protocol/client"
+	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/infra/realized_state"
+	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/model"
+)
+
+// Realization asks once what NSX has made of an allocation.
+func (c *Client) Realization(ctx context.Context, allocationPath string) (Realization, error) {
+	if _, err := kindOf(Object{Type: TypeAllocation, Path: allocationPath}); err != nil {
+		return Realization{}, err
+	}
+	r, err := c.transport.do(ctx, operation{
+		name:       "realization",
+		repeatable: true,
+		invoke: func(connector client.Connector) error {
+			return errorOf(realized_state.NewRealizedEntitiesClient(connector).List(queryValue(allocationPath), nil))
+		},
+	})
+	var entities page
+	if err == nil {
+		entities, err = parsePage(r.body)
+	}
+	if err != nil {
+		return Realization{}, fmt.Errorf("reading the realized state of %s: %w", printable(allocationPath), err)
+	}
+	return realizationOf(allocationPath, entities.results), nil
+}
+
+func realizationOf(path string, entities []gjson.Result) Realization {
+	var result Realization
+	for _, entity := range entities {
+		intents := elements(entity.Get("intent_paths"))
+		if len(intents) > 0 && !slices.ContainsFunc(intents, func(intent gjson.Result) bool { return intent.Str == path }) {
+			continue
+		}
+		switch entity.Get("state").Str {
+		case model.GenericPolicyRealizedResource_STATE_REALIZED:
+			address := entity.Get(`extended_attributes.#(key=="allocation_ip").values.0`).Str
+			if _, err := netip.ParseAddr(address); err == nil {
+				return Realization{Address: strings.Clone(address)}
+			}
+		case model.GenericPolicyRealizedResource_STATE_ERROR:
+			result.Failure = failureOf(entity)
+		}
+	}
+	return result
+}
+
+func failureOf(entity gjson.Result) string {
+	var reasons []string
+	for _, alarm := range elements(entity.Get("alarms")) {
+		details, _ := explain(alarm.Get("error_details"))
+		reasons = append(append(reasons, alarm.Get("message").Str), details...)
+	}
+	reasons = append(reasons, entity.Get("runtime_error").Str, entity.Get("publish_status_error").Str)
+	return cmp.Or(printable(strings.Join(distinct(reasons), "; ")), "NSX reports an error, but no reason")
+}
