@@ -8,8 +8,12 @@
 version=2.12.2
 
 is_pinned_version() {
-	local found
-	found=$("$1" version --short 2>/dev/null) && [ "${found#v}" = "$version" ]
+	local program found
+	program=$(command -v "$1") && found=$("$program" version --short 2>/dev/null) || return 1
+	[ "${found#v}" != "$version" ] || return 0
+	# conda-forge's build calls itself "(devel)", so look at its package record.
+	set -- "${program%/*}/../conda-meta/golangci-lint-$version"-*.json
+	[ -f "$1" ]
 }
 
 holds_pinned_version() { is_pinned_version "$1/golangci-lint"; }

@@ -27,7 +27,9 @@ programs() {
 	done
 }
 `
-	micromamba   = `until [ "$1" = --prefix ]; do shift; done; programs "$2/bin" etcd kube-apiserver kubectl golangci-lint`
+	micromamba = `until [ "$1" = --prefix ]; do shift; done; programs "$2/bin" etcd kube-apiserver kubectl golangci-lint
+echo '#!/bin/sh
+echo "(devel)"' >"$2/bin/golangci-lint"; programs "$2/conda-meta" golangci-lint-2.12.2-build.json`
 	setupEnvtest = `until [ "$1" = --bin-dir ]; do shift; done
 programs "$2/k8s/1.34" etcd kube-apiserver kubectl; chmod 555 "$2/k8s/1.34"; printf %s "$2/k8s/1.34"`
 	goInstall = `case "$*" in
