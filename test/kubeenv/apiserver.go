@@ -106,6 +106,11 @@ func (e *Env) apiServerArgs(etcdURL string, port *process.Port) []string {
 		"--tls-private-key-file=" + e.path(servingKeyFile),
 		"--token-auth-file=" + e.path(tokenFile),
 		"--authorization-mode=RBAC",
+		// No client holds such a certificate. Controller managers log errors until the cluster publishes both CAs.
+		"--client-ca-file=" + e.path(servingCertFile),
+		"--requestheader-client-ca-file=" + e.path(servingCertFile),
+		"--requestheader-allowed-names=front-proxy-client",
+		"--requestheader-username-headers=X-Remote-User",
 		"--service-account-issuer=" + e.Config.Host,
 		"--service-account-key-file=" + e.path(serviceAccountKeyFile),
 		"--service-account-signing-key-file=" + e.path(serviceAccountKeyFile),

@@ -111,6 +111,15 @@ func TestRunningCluster(t *testing.T) {
 		assert.Empty(t, slices.Items)
 	})
 
+	t.Run("controller managers can delegate authentication", func(t *testing.T) {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			published, err := env.Client.CoreV1().ConfigMaps("kube-system").Get(t.Context(), "extension-apiserver-authentication", metav1.GetOptions{})
+			require.NoError(c, err)
+			assert.Contains(c, published.Data, "client-ca-file")
+			assert.Contains(c, published.Data, "requestheader-client-ca-file")
+		}, patience, tick)
+	})
+
 	t.Run("a second API server is refused", func(t *testing.T) {
 		assert.ErrorContains(t, env.StartAPIServer(t.Context()), "already running")
 	})
