@@ -22,14 +22,14 @@ func shell(script string, args ...string) Command {
 	return Command{Path: "/bin/sh", Args: append([]string{"-c", script, "sh"}, args...)}
 }
 
-func awaitLog(t *testing.T, p *Process, text string) {
+func awaitStarted(t *testing.T, p *Process) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	require.NoError(t, p.WaitUntil(ctx, func(context.Context) error {
 		log, err := p.Log()
-		if err == nil && !strings.Contains(log, text) {
-			return fmt.Errorf("no %q in the log", text)
+		if err == nil && !strings.Contains(log, "started") {
+			return errors.New("not started")
 		}
 		return err
 	}))
@@ -106,7 +106,7 @@ func TestRunEndsWithItsContext(t *testing.T) {
 
 func TestStopLetsTheProgramShutDown(t *testing.T) {
 	p := shell(`trap 'echo bye >&2; exit 7' TERM; echo started; sleep 600 & wait`).StartForTest(t)
-	awaitLog(t, p, "started")
+	awaitStarted(t, p)
 
 	require.NoError(t, p.Stop(t.Context()))
 
@@ -117,7 +117,7 @@ func TestStopLetsTheProgramShutDown(t *testing.T) {
 
 func TestStopKillsAProgramThatIgnoresIt(t *testing.T) {
 	p := shell(`trap '' TERM; echo started; sleep 600`).StartForTest(t)
-	awaitLog(t, p, "started")
+	awaitStarted(t, p)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 
@@ -127,10 +127,10 @@ func TestStopKillsAProgramThatIgnoresIt(t *testing.T) {
 
 func TestKillReachesTheProgramsChildrenAndNoOthers(t *testing.T) {
 	bystander := shell(`trap 'exit 7' TERM; echo started; sleep 600 & wait`).StartForTest(t)
-	awaitLog(t, bystander, "started")
+	awaitStarted(t, bystander)
 	pipe, requireWritersGone := watchPipe(t)
 	p := shell(holdOpen, pipe).StartForTest(t)
-	awaitLog(t, p, "started")
+	awaitStarted(t, p)
 
 	p.Kill()
 
@@ -145,7 +145,7 @@ func TestProgramsDieWithAKilledParent(t *testing.T) {
 		// This copy of the test is the parent.
 		p, err := shell(holdOpen, pipe).Start(pipe + ".log")
 		require.NoError(t, err)
-		awaitLog(t, p, "started")
+		awaitStarted(t, p)
 		fmt.Println("started")
 		p.Wait()
 		return
@@ -158,7 +158,7 @@ func TestProgramsDieWithAKilledParent(t *testing.T) {
 		Args: []string{"-test.run=^" + t.Name() + "$"},
 		Env:  []string{pipeVariable + "=" + pipe},
 	}.StartForTest(t)
-	awaitLog(t, parent, "started")
+	awaitStarted(t, parent)
 
 	parent.Kill()
 
