@@ -14,6 +14,9 @@ import (
 	"k8s.io/klog/v2"
 )
 
+// ClientName is the ServiceAccount that Mooring's own requests use with --use-service-account-credentials.
+const ClientName = "cloud-controller-manager"
+
 // requestTimeout keeps an API server that hangs from holding a lock for ever.
 const requestTimeout = 30 * time.Second
 

@@ -28,22 +28,22 @@ type round[T any] struct {
 	err     error
 }
 
-// Since returns the result of a read that began at or after the given moment, and when it began.
-func (r *Reader[T]) Since(ctx context.Context, earliest time.Time) (value T, began time.Time, err error) {
+// Since returns the result of a read that began at or after the given moment.
+func (r *Reader[T]) Since(ctx context.Context, earliest time.Time) (value T, err error) {
 	r.mu.Lock()
 	if last := r.last; last != nil && !last.began.Before(earliest) {
 		r.mu.Unlock()
-		return last.value, last.began, nil
+		return last.value, nil
 	}
 	joined := r.join(ctx, earliest)
 	r.mu.Unlock()
 
 	select {
 	case <-joined.done:
-		return joined.value, joined.began, joined.err
+		return joined.value, joined.err
 	case <-ctx.Done():
 		r.leave(joined)
-		return value, time.Time{}, ctx.Err()
+		return value, ctx.Err()
 	}
 }
 

@@ -1,0 +1,97 @@
+// Package steward is the part of a load-balancer back end that no cloud needs
+// its own version of: identity, locks, events, and every path that deletes.
+// A back end embeds a Steward, and adds the code that builds.
+package steward
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/metrics"
+	"github.com/mooring-project/mooring/internal/share"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+// forbiddenRetry is how often an unstamped controller checks whether it has been given the right to stamp.
+const forbiddenRetry = time.Minute
+
+// Config is what a Steward works with.
+type Config struct {
+	Client          kubernetes.Interface
+	Events          record.EventRecorder
+	Inventory       scope.Inventory
+	ServedElsewhere func(*v1.Service) bool
+	Sweep           cloud.SweepOptions
+}
+
+// Steward looks after the parts of one cluster's Services.
+type Steward struct {
+	config   Config
+	locks    sweep.Locks
+	identity share.Reader[types.UID]
+
+	sweeping sync.Mutex
+	history  map[scope.Scope]sweepHistory
+}
+
+// New returns a Steward. It makes no request.
+func New(config Config) *Steward {
+	s := &Steward{config: config, history: map[scope.Scope]sweepHistory{}}
+	s.identity.Read = func(ctx context.Context) (types.UID, error) { return cluster.UID(ctx, config.Client) }
+	return s
+}
+
+// Scope returns the cluster's scope under this name.
+func (s *Steward) Scope(ctx context.Context, clusterName string) (scope.Scope, error) {
+	named, err := scope.New(clusterName, "")
+	if err != nil {
+		return scope.Scope{}, err
+	}
+	uid, err := s.identity.Since(ctx, time.Time{})
+	if err == nil && uid == "" {
+		uid, err = s.identity.Since(ctx, time.Now().Add(-forbiddenRetry))
+	}
+	if err != nil {
+		return scope.Scope{}, err
+	}
+	return named.WithUID(uid), nil
+}
+
+// Lock excludes other work on the Service.
+func (s *Steward) Lock(ctx context.Context, service *v1.Service) (unlock func(), err error) {
+	return s.locks.Lock(ctx, cluster.ServiceKey(service))
+}
+
+// LockToBuild is Lock for work that may start to use a shared part.
+func (s *Steward) LockToBuild(ctx context.Context, service *v1.Service) (unlock func(), err error) {
+	return s.locks.LockToBuild(ctx, cluster.ServiceKey(service))
+}
+
+func (s *Steward) source(sc scope.Scope) cluster.Source {
+	return cluster.Source{Client: s.config.Client, ServedElsewhere: s.config.ServedElsewhere, Unstamped: sc.UID() == ""}
+}
+
+func (s *Steward) engine(sc scope.Scope, owners sweep.OwnerSource) sweep.Engine {
+	return sweep.Engine{
+		Scope:     sc,
+		Inventory: s.config.Inventory,
+		Owners:    owners,
+		Locks:     &s.locks,
+		Observe:   func(item *sweep.Item) { metrics.CountDeletion(string(item.Resource.Kind), string(item.Result)) },
+	}
+}
+
+// request is the policy for work that one Service asked for.
+func request(service *v1.Service) sweep.Policy {
+	key := cluster.ServiceKey(service)
+	return sweep.Policy{Explicit: true, Owner: &key}
+}

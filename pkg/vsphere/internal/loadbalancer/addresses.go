@@ -1,0 +1,156 @@
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// addressBook works out which address each allocation holds. NSX may leave it
+// out of the allocation, and asking the realized state costs a request each.
+type addressBook struct {
+	client *nsxt.Client
+
+	mu sync.Mutex
+	// realized never goes stale, because an allocation cannot be changed.
+	realized map[allocationKey]string
+	// awaited allocations are being made by this process. Nothing can use their address yet.
+	awaited sets.Set[string]
+}
+
+// allocationKey tells an allocation from a later one at the same path.
+type allocationKey struct {
+	path    string
+	created int64
+}
+
+func keyOf(o *nsxt.Object) allocationKey { return allocationKey{o.Path, o.Created.UnixMilli()} }
+
+// tenant is a Service of any cluster, as the tags name it.
+type tenant struct{ cluster, service string }
+
+func tenantOf(o *nsxt.Object) tenant { return tenant{tagValue(o, tagCluster), tagValue(o, tagService)} }
+
+// tenancy groups a snapshot's allocations and virtual servers by tenant.
+type tenancy struct {
+	allocations map[tenant][]*nsxt.Object
+	serving     map[tenant]sets.Set[string]
+	// strays maps the address of each virtual server that has no allocation
+	// of its own to the pools that it says it came from, with "" for any.
+	strays     map[string]sets.Set[string]
+	strayPools sets.Set[string]
+}
+
+func newTenancy(snap *snapshot) tenancy {
+	t := tenancy{
+		allocations: map[tenant][]*nsxt.Object{},
+		serving:     map[tenant]sets.Set[string]{},
+		strays:      map[string]sets.Set[string]{},
+		strayPools:  sets.New[string](),
+	}
+	for _, allocation := range snap.byType[nsxt.TypeAllocation] {
+		if owner := tenantOf(allocation); owner.service != "" {
+			t.allocations[owner] = append(t.allocations[owner], allocation)
+		}
+	}
+	for _, server := range snap.byType[nsxt.TypeVirtualServer] {
+		owner, address, pool := tenantOf(server), serverAddress(server), tagValue(server, tagIPPool)
+		if len(t.allocations[owner]) > 0 {
+			t.serving[owner] = t.serving[owner].Clone().Insert(address)
+			continue
+		}
+		t.strays[address] = t.strays[address].Clone().Insert(pool)
+		t.strayPools.Insert(pool)
+	}
+	return t
+}
+
+func serverAddress(server *nsxt.Object) string {
+	return cluster.CanonicalAddress(server.VirtualServer.Address)
+}
+
+// addressOf returns what is known without a request, and whether a request
+// could change which virtual servers are seen to use the allocation.
+func (t tenancy) addressOf(allocation *nsxt.Object) (address string, inDoubt bool) {
+	owner, pool := tenantOf(allocation), allocation.Collection().IPPoolID()
+	address = cluster.CanonicalAddress(allocation.Allocation.Address)
+	serving := t.serving[owner]
+	switch {
+	case address != "":
+		// It may be a request that NSX turned down, because the stray has the address.
+		return address, !serving.Has(address) && t.strays[address].HasAny("", pool)
+	case serving.Len() == 1 && len(t.allocations[owner]) == 1:
+		return serving.UnsortedList()[0], false
+	}
+	return "", serving.Len() > 0 || t.strayPools.HasAny("", pool)
+}
+
+// fill sets the addresses of a snapshot.
+func (b *addressBook) fill(ctx context.Context, snap *snapshot, clusterName string) error {
+	doubtful := b.fillKnown(snap, clusterName)
+	found := make([]nsxt.Realization, len(doubtful))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for i, allocation := range doubtful {
+		group.Go(func() (err error) {
+			if found[i], err = b.client.Realization(ctx, allocation.Path); err != nil && !errors.Is(err, nsxt.ErrNotFound) {
+				return fmt.Errorf("finding the address of %s: %w", allocation.Path, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i, allocation := range doubtful {
+		if address := cluster.CanonicalAddress(found[i].Address); address != "" {
+			snap.addresses[allocation.Path], b.realized[keyOf(allocation)] = address, address
+		} else if found[i].Failure != "" {
+			delete(snap.addresses, allocation.Path)
+			snap.failed.Insert(allocation.Path)
+		}
+	}
+	return nil
+}
+
+func (b *addressBook) fillKnown(snap *snapshot, clusterName string) (doubtful []*nsxt.Object) {
+	tenancy := newTenancy(snap)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.realized, func(key allocationKey, _ string) bool { return snap.objects[key.path] == nil })
+	for _, allocation := range snap.byType[nsxt.TypeAllocation] {
+		address, inDoubt := tenancy.addressOf(allocation)
+		if realized := b.realized[keyOf(allocation)]; realized != "" {
+			address, inDoubt = realized, false
+		}
+		if address != "" {
+			snap.addresses[allocation.Path] = address
+		}
+		if inDoubt && tagValue(allocation, tagCluster) == clusterName && !b.awaited.Has(allocation.Path) {
+			doubtful = append(doubtful, allocation)
+		}
+	}
+	return doubtful
+}
+
+// await spares listings from asking after an allocation that a reconcile is already polling.
+func (b *addressBook) await(path string) (done func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.awaited.Insert(path)
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.awaited.Delete(path)
+	}
+}

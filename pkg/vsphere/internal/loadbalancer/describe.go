@@ -1,0 +1,182 @@
+package loadbalancer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+)
+
+var portTag = regexp.MustCompile(`^(TCP|UDP)/[1-9][0-9]{0,4}$`)
+
+// describer translates NSX objects into the neutral terms of package scope.
+type describer struct {
+	snap        *snapshot
+	clusterName string
+	config      *settings.LoadBalancer
+	owner       string
+	holders     map[string][]*nsxt.Object
+	unresolved  map[tenant][]*nsxt.Object
+}
+
+// describeAll returns the objects under the cluster's name, and all that could use one.
+func describeAll(snap *snapshot, clusterName string, config *settings.LoadBalancer) []scope.Resource {
+	d := describer{
+		snap: snap, clusterName: clusterName, config: config,
+		owner:   clusterTags(clusterName, config.Tags)[tagOwner],
+		holders: map[string][]*nsxt.Object{}, unresolved: map[tenant][]*nsxt.Object{},
+	}
+	for _, allocation := range snap.byType[nsxt.TypeAllocation] {
+		if address := snap.addresses[allocation.Path]; address != "" {
+			d.holders[address] = append(d.holders[address], allocation)
+		} else if !snap.failed.Has(allocation.Path) {
+			d.unresolved[tenantOf(allocation)] = append(d.unresolved[tenantOf(allocation)], allocation)
+		}
+	}
+	var resources []scope.Resource
+	for _, o := range snap.objects {
+		r := scope.Resource{ID: o.Path, Kind: scope.Kind(o.Type), Created: o.Created, Uses: d.uses(o)}
+		// IP pools and application profiles are read only to look up their names.
+		lookup := o.Collection() == nsxt.IPPools || o.Collection() == nsxt.AppProfiles
+		if !lookup && slices.Contains(o.Tags, nsxt.Tag{Scope: tagCluster, Value: clusterName}) {
+			resources = append(resources, d.named(r, o))
+		} else if len(r.Uses) > 0 {
+			resources = append(resources, r)
+		}
+	}
+	return resources
+}
+
+func (d describer) named(r scope.Resource, o *nsxt.Object) scope.Resource {
+	tags := tagMap(o.Tags)
+	r.Cluster, r.Stamp, r.NamedAfter = d.clusterName, scope.ReadStamp(tags), namedAfter(o.Path)
+	r.Owner, _ = cluster.ParseServiceKey(tags[tagService])
+	r.Role, r.Foreign, r.Protected = roleOf(o), d.whyForeign(o, tags), d.whyProtected(o)
+	if address := cmp.Or(serverAddress(o), d.snap.addresses[o.Path]); address != "" {
+		r.Addresses = []string{address}
+	}
+	if members := o.Pool.Members; len(members) > 0 {
+		r.Members = make([]string, len(members))
+		for i, member := range members {
+			r.Members[i] = cluster.CanonicalAddress(member.Address)
+		}
+	}
+	return r
+}
+
+func roleOf(o *nsxt.Object) string {
+	switch {
+	case hasPort(o.Type):
+		return tagValue(o, tagPort)
+	case o.Type == nsxt.TypeGroup:
+		return cluster.RoleSourceRanges
+	case o.Type == nsxt.TypePersistence:
+		return cluster.RoleAffinity
+	}
+	return ""
+}
+
+func hasPort(kind nsxt.Type) bool {
+	return slices.Contains([]nsxt.Type{nsxt.TypeVirtualServer, nsxt.TypePool, nsxt.TypeTCPMonitor, nsxt.TypeHTTPMonitor}, kind)
+}
+
+func (d describer) whyForeign(o *nsxt.Object, tags map[string]string) string {
+	stamp := scope.ReadStamp(tags)
+	_, stampTagged := tags[scope.TagClusterUID]
+	byMooring := stamp.ClusterUID != "" || stamp.OwnerUID != ""
+	onlyMooringMakes := slices.Contains([]nsxt.Type{nsxt.TypeHTTPMonitor, nsxt.TypePersistence, nsxt.TypeGroup}, o.Type)
+	switch {
+	case partNames[o.Type] == "" || onlyMooringMakes && !byMooring:
+		return "not an object that Mooring creates"
+	case conflictingTag(o) != "":
+		return fmt.Sprintf("it has several values for tag %q", conflictingTag(o))
+	case stampTagged && stamp.ClusterUID == "":
+		return fmt.Sprintf("its tag %q is empty", scope.TagClusterUID)
+	// The stamp outranks the owner tag, which an edit of the configured tags can change.
+	case tags[tagOwner] != d.owner && stamp.ClusterUID == "":
+		return fmt.Sprintf("its tag %q is %q, not %q", tagOwner, tags[tagOwner], d.owner)
+	}
+	return malformedTag(o.Type, tags)
+}
+
+func conflictingTag(o *nsxt.Object) string {
+	for _, tag := range o.Tags {
+		identifies := slices.Contains([]string{tagOwner, tagCluster, tagService, tagPort}, tag.Scope) || scope.IsStampTag(tag.Scope)
+		if identifies && tag.Value != tagValue(o, tag.Scope) {
+			return tag.Scope
+		}
+	}
+	return ""
+}
+
+func malformedTag(kind nsxt.Type, tags map[string]string) string {
+	service, tagged := tags[tagService]
+	_, valid := cluster.ParseServiceKey(service)
+	switch {
+	case kind == nsxt.TypeLBService && tagged:
+		return fmt.Sprintf("an LB service has no tag %q", tagService)
+	case kind != nsxt.TypeLBService && !valid:
+		return fmt.Sprintf("its tag %q is %q, not namespace/name", tagService, service)
+	case hasPort(kind) && !portTag.MatchString(tags[tagPort]):
+		return fmt.Sprintf("its tag %q is %q, not like TCP/80", tagPort, tags[tagPort])
+	}
+	return ""
+}
+
+func (d describer) whyProtected(o *nsxt.Object) string {
+	if o.Protected {
+		return "NSX protects it from this user"
+	}
+	if o.Type == nsxt.TypeLBService && o.ID() == d.config.ServiceID {
+		return "supplied by the operator as lb-service-id"
+	}
+	// Deleting the virtual server would lose the only trace of a part that cannot be listed.
+	for _, used := range []string{o.VirtualServer.AccessList.GroupPath, o.VirtualServer.PersistencePath} {
+		if namedAfter(used) != "" && errors.Is(d.snap.unreadable[nsxt.Collection(path.Dir(used))], nsxt.ErrForbidden) {
+			return fmt.Sprintf("it uses %s, which the NSX user may no longer list", used)
+		}
+	}
+	return ""
+}
+
+func (d describer) uses(o *nsxt.Object) []string {
+	server := o.VirtualServer
+	paths := slices.Concat(
+		[]string{server.PoolPath, server.LBServicePath, server.PersistencePath, server.AccessList.GroupPath},
+		o.Pool.MonitorPaths, o.OtherReferences)
+	if o.Type == nsxt.TypeVirtualServer {
+		for _, allocation := range d.allocationsUnder(o) {
+			paths = append(paths, allocation.Path)
+		}
+	}
+	return slices.DeleteFunc(paths, func(p string) bool { return d.snap.objects[p] == nil || p == o.Path })
+}
+
+// allocationsUnder finds what holds a virtual server's address. NSX keeps no
+// such link, and would release the address from under it. Pools may overlap,
+// so a server's own allocation and its pool tag narrow the search.
+func (d describer) allocationsUnder(server *nsxt.Object) []*nsxt.Object {
+	owner, pool := tenantOf(server), tagValue(server, tagIPPool)
+	var own, others []*nsxt.Object
+	for _, allocation := range d.holders[serverAddress(server)] {
+		if owner.service != "" && tenantOf(allocation) == owner {
+			own = append(own, allocation)
+		} else if pool == "" || pool == allocation.Collection().IPPoolID() {
+			others = append(others, allocation)
+		}
+	}
+	if len(own) > 0 {
+		return own
+	}
+	if owner.service == "" || len(others) > 0 {
+		return others
+	}
+	return d.unresolved[owner]
+}

@@ -1,0 +1,190 @@
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	cloudprovider "k8s.io/cloud-provider"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// EnsureLoadBalancer implements cloudprovider.LoadBalancer.
+func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, service *v1.Service, nodes []*v1.Node) (*v1.LoadBalancerStatus, error) {
+	if ServedElsewhere(service) {
+		return nil, cloudprovider.ImplementedElsewhere
+	}
+	sc, err := b.Scope(ctx, clusterName)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := b.LockToBuild(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	locked := time.Now()
+	if len(cluster.Published(service)) > 0 {
+		snap, err := b.inventory.recent(ctx, sc)
+		if err != nil {
+			return nil, err
+		}
+		if p, settled := b.settled(sc, snap, service, nodes); settled {
+			b.notify(service, p)
+			return steward.Status(p.address), nil
+		}
+	}
+	var status *v1.LoadBalancerStatus
+	err = b.withFreshView(ctx, sc, service, locked, func(snap *snapshot, view steward.View) error {
+		t, err := newTarget(b.config, snap, view, nodes)
+		if err == nil {
+			status, err = b.converge(ctx, t)
+		}
+		if isRefusal(err) {
+			return errors.Join(err, b.closeExposedPorts(ctx, t))
+		}
+		return err
+	})
+	return status, err
+}
+
+// settled reports whether the Service has all that it should, and its status says so.
+func (b *Balancer) settled(sc scope.Scope, snap *snapshot, service *v1.Service, nodes []*v1.Node) (placement, bool) {
+	t, err := newTarget(b.config, snap, b.Glance(sc, snap.listing, service), nodes)
+	if err != nil {
+		return placement{}, false
+	}
+	p, err := t.place()
+	if err != nil || !p.serving || p.allocation == nil || !isPublished(service, p.address) {
+		return p, false
+	}
+	lbService, write, err := t.lbService(p)
+	if err != nil || write {
+		return p, false
+	}
+	d, err := t.diff(p, lbService.Path)
+	return p, err == nil && d.empty()
+}
+
+func isPublished(service *v1.Service, address string) bool {
+	return slices.Equal(cluster.Published(service), []string{address})
+}
+
+// converge creates in dependency order, and then removes what is left over.
+func (b *Balancer) converge(ctx context.Context, t target) (*v1.LoadBalancerStatus, error) {
+	p, err := t.place()
+	if err != nil {
+		return nil, err
+	}
+	lbService, writeLBService, err := t.lbService(p)
+	if err != nil {
+		return nil, err
+	}
+	// A dry run finds what would refuse the Service before any part of it is made.
+	d, err := t.diff(p, lbService.Path)
+	if err == nil && d.creates {
+		err = b.MayCreate(ctx, t.view)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.serving || p.allocation == nil {
+		a := &allocator{Balancer: b, target: t, made: sets.New[string]()}
+		defer a.done()
+		if p, err = b.reserve(ctx, a, p); err != nil {
+			return nil, err
+		}
+		if d, err = t.diff(p, lbService.Path); err != nil {
+			return nil, err
+		}
+	}
+	if writeLBService {
+		err := b.lbServices.write(ctx, b.inventory, lbService, t.snap.began)
+		if err := b.excuseTags(t, err, lbService.Revision == nil); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.apply(ctx, t, d); err != nil {
+		return nil, err
+	}
+	b.notify(t.view.Service, p)
+	return steward.Status(p.address), b.prune(ctx, t, p, d.surplus)
+}
+
+// reserve allocates the address. A Service that already serves from one that
+// has lost its allocation goes on serving if it cannot be had back.
+func (b *Balancer) reserve(ctx context.Context, a *allocator, p placement) (placement, error) {
+	reserved, err := a.allocate(ctx, p)
+	if p.serving && isRefusal(err) {
+		b.Warn(a.view.Service, steward.ReasonAddressNotReserved, "the address is in use but not reserved: "+err.Error())
+		return p, nil
+	}
+	return reserved, err
+}
+
+func (b *Balancer) apply(ctx context.Context, t target, d difference) error {
+	if len(d.writes) > 0 {
+		if err := b.excuseTags(t, b.inventory.write(ctx, d.writes)[0], d.functional); err != nil {
+			return fmt.Errorf("writing the load balancer: %w", err)
+		}
+	}
+	if d.replacedACL != "" {
+		b.Warn(t.view.Service, steward.ReasonAccessListReplaced,
+			fmt.Sprintf("the Service's source ranges replace the access list with group %s", d.replacedACL))
+	}
+	if len(d.allocationTags) > 0 {
+		err := b.inventory.write(ctx, d.allocationTags)[0]
+		// The virtual servers carry the retain tag, and what they use is retained with them.
+		if !isRefusal(err) {
+			return err
+		}
+		b.Warn(t.view.Service, steward.ReasonStampFailed, "the allocation stays unstamped: "+err.Error())
+	}
+	return nil
+}
+
+// excuseTags turns NSX's refusal of a mere change of tags into a warning: the Service works without.
+func (b *Balancer) excuseTags(t target, err error, functional bool) error {
+	if functional || !isRefusal(err) {
+		return err
+	}
+	reason := steward.ReasonStampFailed
+	if scope.Switched(t.view.Service.Annotations, cloud.AnnotationRetain) {
+		reason = steward.ReasonRetainFailed
+	}
+	b.Warn(t.view.Service, reason, "NSX refuses to change the tags: "+err.Error())
+	return nil
+}
+
+// prune deletes the surplus. An error would keep the framework from publishing
+// a new address, so that case is left to the events and the next repair.
+func (b *Balancer) prune(ctx context.Context, t target, p placement, surplus []string) error {
+	if len(surplus) == 0 {
+		return nil
+	}
+	err := b.Discard(ctx, t.view, surplus...)
+	if err == nil || !isPublished(t.view.Service, p.address) {
+		return nil //nolint:nilerr // See above.
+	}
+	return &pruneError{err}
+}
+
+// pruneError hides the cause's type, since a refused deletion is no reason to list again or to close ports.
+type pruneError struct{ cause error }
+
+func (e *pruneError) Error() string { return "removing unused parts: " + e.cause.Error() }
+
+func (b *Balancer) notify(service *v1.Service, p placement) {
+	for _, notice := range p.notices {
+		b.Warn(service, steward.ReasonAddressKept, notice)
+	}
+}

@@ -1,0 +1,104 @@
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/sweep"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// lbService returns the LB service that the virtual servers belong on, and
+// whether it must be written first: to create it, or to stamp it.
+func (t target) lbService(p placement) (service nsxt.Object, write bool, err error) {
+	current, err := t.findLBService(p)
+	if err != nil {
+		return nsxt.Object{}, false, err
+	}
+	sc := t.view.Scope()
+	tags := clusterTags(sc.Name(), t.config.Tags)
+	if current == nil {
+		service = nsxt.Object{
+			Type:        nsxt.TypeLBService,
+			Path:        freePath(nsxt.LBServices, lbServiceID(sc, t.config.GatewayPath), t.snap.taken),
+			DisplayName: displayName("cluster:" + sc.Name()),
+			Description: "Managed by Mooring for cluster " + sc.Name(),
+			LBService:   nsxt.LBService{Size: t.config.Size, ConnectivityPath: t.config.GatewayPath, Enabled: true},
+		}
+	} else {
+		service = *current
+		// Sitting on our gateway makes it usable, not ours.
+		if !slices.ContainsFunc(t.view.SharedParts(), func(i *sweep.Item) bool {
+			return i.Resource.ID == current.Path && i.Resource.Protected == ""
+		}) {
+			return service, false, nil
+		}
+	}
+	stamp := sc.Stamp(scope.OwnerKey{}, "")
+	stamp.Retention = stampOf(&service).Retention
+	maps.Copy(tags, stamp.Tags())
+	service.Tags = withTags(service.Tags, tags, scope.IsStampTag)
+	return service, current == nil || !slices.Equal(service.Tags, current.Tags), nil
+}
+
+// findLBService returns nil if a managed one is yet to be created.
+func (t target) findLBService(p placement) (*nsxt.Object, error) {
+	// All ports of an address must stay together, whatever the configuration says now.
+	for _, server := range t.parts.ofType(nsxt.TypeVirtualServer) {
+		if current := t.snap.objects[server.VirtualServer.LBServicePath]; current != nil && serverAddress(server) == p.address {
+			return current, nil
+		}
+	}
+	gateway := t.config.GatewayPath
+	if t.config.ServiceID == "" {
+		return parts(t.snap.byType[nsxt.TypeLBService]).find(func(o *nsxt.Object) bool {
+			return o.LBService.ConnectivityPath == gateway
+		}), nil
+	}
+	supplied := t.snap.objects[nsxt.LBServices.Path(t.config.ServiceID)]
+	switch {
+	case supplied == nil:
+		return nil, refusef("NSX has no LB service %q, which lb-service-id names", t.config.ServiceID)
+	case gateway != "" && supplied.LBService.ConnectivityPath != gateway:
+		return nil, refusef("LB service %q is on gateway %q, not on tier1-gateway-path %q",
+			t.config.ServiceID, supplied.LBService.ConnectivityPath, gateway)
+	}
+	return supplied, nil
+}
+
+// lbServiceWriter writes an LB service once for all the reconciles that saw the same need.
+type lbServiceWriter struct {
+	// turn is a mutex that can be waited for with a context.
+	turn    chan struct{}
+	written map[string]time.Time
+}
+
+func newLBServiceWriter() *lbServiceWriter {
+	return &lbServiceWriter{turn: make(chan struct{}, 1), written: map[string]time.Time{}}
+}
+
+func (w *lbServiceWriter) write(ctx context.Context, inv *Inventory, service nsxt.Object, listed time.Time) error {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if w.written[service.Path].After(listed) {
+		return nil
+	}
+	err := inv.write(ctx, []nsxt.Object{service})[0]
+	// A refused stamp is not tried again for each waiting reconcile.
+	if err == nil || service.Revision != nil && errors.Is(err, nsxt.ErrRefused) {
+		w.written[service.Path] = time.Now()
+	}
+	if err != nil {
+		return fmt.Errorf("writing LB service %s: %w", service.Path, err)
+	}
+	return nil
+}

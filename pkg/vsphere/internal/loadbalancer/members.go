@@ -1,0 +1,71 @@
+package loadbalancer
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// membersFor returns one member for each node that has an InternalIP, ordered by name.
+func membersFor(clusterName string, service *v1.Service, nodes []*v1.Node) []nsxt.Member {
+	members := make([]nsxt.Member, 0, len(nodes))
+	for _, node := range nodes {
+		if address := internalIP(node, wantsIPv6(service)); address != "" {
+			members = append(members, nsxt.Member{Name: displayName(clusterName + ":" + node.Name), Address: address})
+		}
+	}
+	slices.SortFunc(members, func(a, b nsxt.Member) int { return cmp.Compare(a.Name, b.Name) })
+	// A Node that was replaced can share its address with its successor, and NSX refuses a repeated member.
+	seen := make(map[string]bool, len(members))
+	return slices.DeleteFunc(members, func(m nsxt.Member) bool {
+		repeated := seen[m.Address]
+		seen[m.Address] = true
+		return repeated
+	})
+}
+
+// internalIP prefers the Service's family, since its node ports listen only there.
+func internalIP(node *v1.Node, ipv6 bool) string {
+	var other string
+	for _, candidate := range node.Status.Addresses {
+		if candidate.Type != v1.NodeInternalIP {
+			continue
+		}
+		address, err := netip.ParseAddr(candidate.Address)
+		if err != nil {
+			continue
+		}
+		if address.Is6() == ipv6 {
+			return address.String()
+		}
+		other = cmp.Or(other, address.String())
+	}
+	return other
+}
+
+// mergeMembers keeps the members that stay as they are, with whatever an
+// operator set on them. It returns the same slice if nothing changes.
+func mergeMembers(current, wanted []nsxt.Member) []nsxt.Member {
+	existing := make(map[string]nsxt.Member, len(current))
+	for _, member := range current {
+		existing[cluster.CanonicalAddress(member.Address)] = member
+	}
+	merged, changed := slices.Clone(wanted), len(current) != len(wanted)
+	for i, member := range wanted {
+		kept, found := existing[member.Address]
+		changed = changed || !found || kept.Name != member.Name
+		if found {
+			kept.Name = member.Name
+			merged[i] = kept
+		}
+	}
+	if !changed {
+		return current
+	}
+	return merged
+}

@@ -1,0 +1,118 @@
+package loadbalancer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+)
+
+// placement says which address a Service is to have.
+type placement struct {
+	class  string
+	poolID string
+	// address is empty while NSX has yet to choose one.
+	address string
+	// serving means that the Service's virtual servers are on the address already.
+	serving bool
+	// preferred means that any other address will do if this one cannot be had.
+	preferred bool
+	// allocation holds the address, or is nil if there is none yet.
+	allocation *nsxt.Object
+	// ignoredIP is a loadBalancerIP that is not honoured.
+	ignoredIP string
+	// notices explain where the placement is not what the Service asks for.
+	notices []string
+}
+
+// place keeps an address unless the Service explicitly asks for another.
+func (t target) place() (placement, error) {
+	askedPool, err := poolID(t.snap, t.config.Classes[t.spec.class])
+	if err != nil {
+		return placement{}, fmt.Errorf("class %q: %w", t.spec.class, err)
+	}
+	published := cluster.Published(t.view.Service)
+	server := t.parts.ofType(nsxt.TypeVirtualServer).prefer(func(o *nsxt.Object) bool {
+		return slices.Contains(published, serverAddress(o))
+	})
+	if server != nil {
+		if p, stays := t.stay(server, askedPool, slices.Contains(published, serverAddress(server))); stays {
+			return p, nil
+		}
+	}
+	return t.placeAnew(askedPool, published), nil
+}
+
+// stay keeps the Service where a virtual server is, if that is right.
+func (t target) stay(server *nsxt.Object, askedPool string, published bool) (placement, bool) {
+	p := placement{class: t.spec.class, address: serverAddress(server), serving: true}
+	p.allocation = t.allocationOf(p.address)
+	p.poolID = cmp.Or(tagValue(server, tagIPPool), askedPool)
+	if p.allocation != nil {
+		p.poolID = p.allocation.Collection().IPPoolID()
+	}
+	stamp := stampOf(server)
+	if requested := t.spec.requested; requested != "" && requested != p.address {
+		takeover := published && stamp.OwnerUID == ""
+		if !takeover && tagValue(server, tagIgnoredIP) != requested {
+			return placement{}, false
+		}
+		p.ignoredIP = requested
+		p.notices = append(p.notices, fmt.Sprintf(
+			"keeping %s, which the Service had before Mooring took it over; to move to loadBalancerIP %s, remove the field and set it again", p.address, requested))
+	}
+	if p.poolID == askedPool {
+		return p, true
+	}
+	// What a deleted Service left in another pool must not, say, put a private Service on a public address.
+	if !published && stamp.OwnerUID != t.view.Service.UID && stamp.Retention == scope.NotRetained {
+		return placement{}, false
+	}
+	p.class = cmp.Or(tagValue(server, tagClass), p.class)
+	p.notices = append(p.notices, fmt.Sprintf(
+		"keeping %s from IP pool %q, although class %q uses pool %q; to move, set loadBalancerIP or re-create the Service", p.address, p.poolID, t.spec.class, askedPool))
+	return p, true
+}
+
+// placeAnew is for a Service with no virtual server where it belongs. An
+// earlier attempt may have got as far as the allocation.
+func (t target) placeAnew(askedPool string, published []string) placement {
+	p := placement{class: t.spec.class, poolID: askedPool, address: t.spec.requested}
+	if p.address == "" && len(published) > 0 {
+		p.address, p.preferred = published[0], true
+	}
+	inPool := t.parts.ofType(nsxt.TypeAllocation).where(func(o *nsxt.Object) bool { return o.Collection().IPPoolID() == askedPool })
+	p.allocation = inPool.find(func(o *nsxt.Object) bool {
+		return p.address != "" && cmp.Or(t.snap.addresses[o.Path], cluster.CanonicalAddress(o.Allocation.Address)) == p.address
+	})
+	if p.allocation == nil {
+		// One whose address is not known may be the one, and any will do when none was asked for.
+		p.allocation = inPool.find(func(o *nsxt.Object) bool {
+			return t.spec.requested == "" || t.snap.addresses[o.Path] == "" && !t.snap.failed.Has(o.Path)
+		})
+	}
+	return p
+}
+
+func (t target) allocationOf(address string) *nsxt.Object {
+	allocations := t.parts.ofType(nsxt.TypeAllocation)
+	if found := allocations.find(func(o *nsxt.Object) bool { return t.snap.addresses[o.Path] == address }); found != nil {
+		return found
+	}
+	return allocations.find(func(o *nsxt.Object) bool { return t.snap.addresses[o.Path] == "" && !t.snap.failed.Has(o.Path) })
+}
+
+func poolID(snap *snapshot, class settings.Class) (string, error) {
+	if class.IPPoolID != "" {
+		return class.IPPoolID, nil
+	}
+	pool, err := snap.named(nsxt.TypeIPPool, nsxt.IPPools, class.IPPoolName)
+	if err != nil {
+		return "", err
+	}
+	return pool.ID(), nil
+}

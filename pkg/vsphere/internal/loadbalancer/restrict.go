@@ -1,0 +1,62 @@
+package loadbalancer
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// closeExposedPorts is for a Service that has been refused. Its running load
+// balancer stays as it is, except where that admits clients whom it wants kept out.
+func (b *Balancer) closeExposedPorts(ctx context.Context, t target) error {
+	var closed []nsxt.Object
+	for _, server := range t.exposed() {
+		o := *server
+		o.VirtualServer.Enabled = false
+		closed = append(closed, o)
+	}
+	if len(closed) == 0 {
+		return nil
+	}
+	if err := b.inventory.write(ctx, closed)[0]; err != nil {
+		return fmt.Errorf("the source ranges are NOT enforced, and the ports could not be closed: %w", err)
+	}
+	b.Warn(t.view.Service, steward.ReasonPortsClosed, "the ports are closed until the source ranges can be enforced")
+	return nil
+}
+
+// exposed returns the virtual servers that admit more clients than the Service allows.
+func (t target) exposed() parts {
+	allowed, err := sourceRanges(t.view.Service)
+	if err == nil && len(allowed) == 0 {
+		return nil
+	}
+	return t.parts.ofType(nsxt.TypeVirtualServer).where(func(o *nsxt.Object) bool {
+		return o.VirtualServer.Enabled && !t.restrictsTo(o.VirtualServer.AccessList, allowed)
+	})
+}
+
+func (t target) restrictsTo(list nsxt.AccessList, allowed []string) bool {
+	if !list.Enabled || !list.Allow {
+		return false
+	}
+	group := t.snap.objects[list.GroupPath]
+	if group == nil {
+		// It was written for this Service, and can no longer be read to show otherwise.
+		return t.ours(list.GroupPath)
+	}
+	admitted := group.Group.Addresses
+	return len(admitted) > 0 && !slices.ContainsFunc(admitted, func(text string) bool { return !covered(text, allowed) })
+}
+
+func covered(text string, allowed []string) bool {
+	inner, err := netip.ParsePrefix(text)
+	return err == nil && slices.ContainsFunc(allowed, func(candidate string) bool {
+		outer, err := netip.ParsePrefix(candidate)
+		return err == nil && outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
+	})
+}

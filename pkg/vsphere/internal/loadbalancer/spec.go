@@ -1,0 +1,132 @@
+package loadbalancer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+)
+
+const (
+	annotationClass = "loadbalancer.vmware.io/class"
+	// maxSourceRanges is NSX's limit for one IPAddressExpression.
+	maxSourceRanges = 4000
+	sizeDistributed = "DLB"
+)
+
+// refusal is a failure that waiting will not mend: the Service or the configuration has to change.
+type refusal struct{ reason string }
+
+func (r *refusal) Error() string { return r.reason }
+
+func refusef(format string, args ...any) error { return &refusal{fmt.Sprintf(format, args...)} }
+
+// spec is what a Service asks for.
+type spec struct {
+	class string
+	ports []v1.ServicePort
+	// requested is the loadBalancerIP, if any.
+	requested string
+	// sources are the client ranges to admit, sorted. None admits everybody.
+	sources []string
+	// affinitySeconds is zero without session affinity.
+	affinitySeconds int64
+	// healthPort is kube-proxy's health port for externalTrafficPolicy Local, or zero.
+	healthPort int32
+}
+
+// parseSpec reports everything about the Service that NSX cannot express.
+func parseSpec(service *v1.Service, config *settings.LoadBalancer) (spec, error) {
+	s := spec{
+		class: cmp.Or(strings.TrimSpace(service.Annotations[annotationClass]), settings.DefaultClass),
+		ports: service.Spec.Ports,
+	}
+	errs := checkPorts(s.ports)
+	if _, known := config.Classes[s.class]; !known {
+		errs = append(errs, refusef("annotation %s: unknown class %q; the cloud-config has %s",
+			annotationClass, s.class, strings.Join(sets.List(sets.KeySet(config.Classes)), ", ")))
+	}
+	if text := service.Spec.LoadBalancerIP; text != "" {
+		s.requested = cluster.CanonicalAddress(text)
+		if _, err := netip.ParseAddr(s.requested); err != nil {
+			errs = append(errs, refusef("loadBalancerIP %q is not an IP address", text))
+		}
+	}
+	var err error
+	if s.sources, err = sourceRanges(service); err != nil {
+		errs = append(errs, err)
+	}
+	if len(s.sources) > 0 && config.Size == sizeDistributed {
+		errs = append(errs, refusef("loadBalancerSourceRanges cannot be enforced on a distributed load balancer"))
+	}
+	s.affinitySeconds = affinitySeconds(service)
+	if service.Spec.ExternalTrafficPolicy == v1.ServiceExternalTrafficPolicyLocal {
+		if s.healthPort = service.Spec.HealthCheckNodePort; s.healthPort == 0 {
+			errs = append(errs, refusef("externalTrafficPolicy Local needs a healthCheckNodePort"))
+		}
+	}
+	return s, errors.Join(errs...)
+}
+
+func checkPorts(ports []v1.ServicePort) []error {
+	var errs []error
+	if len(ports) == 0 {
+		errs = append(errs, refusef("the Service has no ports"))
+	}
+	for _, port := range ports {
+		if role := cluster.PortRole(port); !portTag.MatchString(role) {
+			errs = append(errs, refusef("port %s: NSX-T balances only TCP and UDP", role))
+		} else if port.NodePort == 0 {
+			errs = append(errs, refusef("port %s has no node port: NSX-T needs allocateLoadBalancerNodePorts", role))
+		}
+	}
+	return errs
+}
+
+func affinitySeconds(service *v1.Service) int64 {
+	if service.Spec.SessionAffinity != v1.ServiceAffinityClientIP {
+		return 0
+	}
+	if config := service.Spec.SessionAffinityConfig; config != nil && config.ClientIP != nil && config.ClientIP.TimeoutSeconds != nil {
+		return int64(*config.ClientIP.TimeoutSeconds)
+	}
+	return int64(v1.DefaultClientIPServiceAffinitySeconds)
+}
+
+// sourceRanges keeps the ranges of the Service's first family, since an NSX
+// group holds one family and the load balancer has one address.
+func sourceRanges(service *v1.Service) ([]string, error) {
+	asked := cluster.SourceRanges(service)
+	ranges, open := sets.New[string](), false
+	for _, text := range asked {
+		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
+			return nil, refusef("source range %q is not a CIDR such as 10.0.0.0/24", text)
+		}
+		if prefix.Addr().Is6() == wantsIPv6(service) {
+			ranges.Insert(prefix.Masked().String())
+			open = open || prefix.Bits() == 0
+		}
+	}
+	switch {
+	case len(asked) == 0 || open:
+		return nil, nil
+	case ranges.Len() == 0:
+		return nil, refusef("no source range is of the Service's IP family, so no client could connect")
+	case ranges.Len() > maxSourceRanges:
+		return nil, refusef("%d source ranges are more than the %d that NSX-T allows", ranges.Len(), maxSourceRanges)
+	}
+	return sets.List(ranges), nil
+}
+
+func wantsIPv6(service *v1.Service) bool {
+	return slices.Index(service.Spec.IPFamilies, v1.IPv6Protocol) == 0
+}

@@ -1,0 +1,77 @@
+package loadbalancer
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// The tags that cloud-provider-vsphere finds its objects by.
+const (
+	tagOwner   = "owner"
+	tagCluster = "cluster"
+	tagService = "service"
+	tagPort    = "port"
+	tagIPPool  = "ippoolid"
+	tagClass   = "lbclass"
+
+	defaultOwner = "vsphere-cloud-controller-manager"
+)
+
+// tagIgnoredIP holds a loadBalancerIP that was never honoured before the
+// takeover. Honouring it afterwards would change a running Service's address.
+const tagIgnoredIP = "mooring.dev/ignored-ip"
+
+// tagMap keeps the first value of each scope.
+func tagMap(tags []nsxt.Tag) map[string]string {
+	values := make(map[string]string, len(tags))
+	for _, tag := range slices.Backward(tags) {
+		values[tag.Scope] = tag.Value
+	}
+	return values
+}
+
+func tagValue(o *nsxt.Object, key string) string {
+	if i := slices.IndexFunc(o.Tags, func(t nsxt.Tag) bool { return t.Scope == key }); i >= 0 {
+		return o.Tags[i].Value
+	}
+	return ""
+}
+
+func stampOf(o *nsxt.Object) scope.Stamp { return scope.ReadStamp(tagMap(o.Tags)) }
+
+// withTags sets these values and removes the scopes that drop matches. It keeps
+// all other tags and their order, and returns the same slice if nothing changes.
+func withTags(tags []nsxt.Tag, set map[string]string, drop func(string) bool) []nsxt.Tag {
+	missing := maps.Clone(set)
+	var result []nsxt.Tag
+	for _, tag := range tags {
+		if value, wanted := missing[tag.Scope]; wanted {
+			result = append(result, nsxt.Tag{Scope: tag.Scope, Value: value})
+			delete(missing, tag.Scope)
+		} else if _, repeated := set[tag.Scope]; !repeated && !drop(tag.Scope) {
+			result = append(result, tag)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(missing)) {
+		result = append(result, nsxt.Tag{Scope: key, Value: missing[key]})
+	}
+	if slices.Equal(result, tags) {
+		return tags
+	}
+	return result
+}
+
+func withStamp(tags []nsxt.Tag, stamp scope.Stamp) []nsxt.Tag {
+	return withTags(tags, stamp.Tags(), scope.IsStampTag)
+}
+
+// clusterTags are the tags on every object. The configured ones may replace the owner.
+func clusterTags(clusterName string, configured map[string]string) map[string]string {
+	tags := map[string]string{tagOwner: defaultOwner}
+	maps.Copy(tags, configured)
+	tags[tagCluster] = clusterName
+	return tags
+}

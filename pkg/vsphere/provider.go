@@ -1,0 +1,101 @@
+// Package vsphere is the back end for vSphere with NSX-T. Importing it
+// registers the cloud provider "vsphere".
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	cloudprovider "k8s.io/cloud-provider"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/loadbalancer"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+)
+
+// ProviderName is the value of --cloud-provider.
+const ProviderName = "vsphere"
+
+func init() {
+	cloudprovider.RegisterCloudProvider(ProviderName, func(config io.Reader) (cloudprovider.Interface, error) {
+		return newProvider(config)
+	})
+}
+
+// provider implements cloud.Backend. Each section of the cloud-config switches on its own part.
+type provider struct {
+	options cloud.Options
+
+	login     *nsxLogin
+	inventory *loadbalancer.Inventory
+	balancer  cloud.LoadBalancer
+}
+
+func newProvider(config io.Reader) (cloud.Backend, error) {
+	loaded, err := settings.Load(config, os.LookupEnv)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range loaded.Warnings {
+		klog.Warning(warning)
+	}
+	p := &provider{options: cloud.DefaultOptions()}
+	if loaded.LoadBalancer == nil {
+		return p, nil
+	}
+	p.login = &nsxLogin{config: loaded.NSXT}
+	client, err := nsxt.New(p.login.options())
+	if err != nil {
+		return nil, fmt.Errorf("setting up the NSX client: %w", err)
+	}
+	p.inventory = loadbalancer.NewInventory(client, loaded.LoadBalancer)
+	return p, nil
+}
+
+func (p *provider) Configure(options cloud.Options) { p.options = options }
+
+// Initialize makes no request to NSX, so a manager that is down at start-up is only retried.
+func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, stop <-chan struct{}) {
+	if p.inventory == nil {
+		return
+	}
+	client := builder.ClientOrDie(cluster.ClientName)
+	p.login.watch(client, stop)
+	p.balancer = loadbalancer.New(p.inventory, client, steward.NewRecorder(client, stop), p.options.Sweep)
+}
+
+func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (scope.Inventory, error) {
+	if p.inventory == nil {
+		return nil, errors.New("the cloud-config has no LoadBalancer section, so there is nothing to list")
+	}
+	if err := p.login.readOnce(ctx, client); err != nil {
+		return nil, err
+	}
+	return p.inventory, nil
+}
+
+func (p *provider) ServedElsewhere(service *v1.Service) bool {
+	return loadbalancer.ServedElsewhere(service)
+}
+
+func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
+	return p.balancer, p.balancer != nil
+}
+
+func (p *provider) Instances() (cloudprovider.Instances, bool)     { return nil, false }
+func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
+func (p *provider) Zones() (cloudprovider.Zones, bool)             { return nil, false }
+func (p *provider) Clusters() (cloudprovider.Clusters, bool)       { return nil, false }
+func (p *provider) Routes() (cloudprovider.Routes, bool)           { return nil, false }
+func (p *provider) ProviderName() string                           { return ProviderName }
+func (p *provider) HasClusterID() bool                             { return true }
