@@ -1,0 +1,89 @@
+// Package nsxsim simulates the part of the NSX-T Policy API that load balancers
+// and routes use, over HTTPS on loopback, for tests and demos.
+//
+//	sim := nsxsim.New(t, func(o *nsxsim.Options) { o.PageSize = 2 })
+//	lb, err := sim.SeedUpstream(nsxsim.Upstream{Cluster: "prod", Service: "shop/web"})
+//	sim.Inject(nsxsim.Fault{Match: nsxsim.Deletes(lb.Allocation), AfterApplying: true, Drop: true})
+//	// Point a client at sim.Host(), with sim.CAPEM(), nsxsim.User and nsxsim.Password.
+//
+// It is written from the documentation and shares no code with any client. It
+// has never been compared with a live NSX. Where the documentation is silent it
+// takes the reading that is harder on a client, or offers both through [Options].
+//
+// # Documented
+//
+// These follow VMware's API reference as the Go SDK carries it, or are what
+// VMware's own clients (nsx-operator, the Terraform provider) rely on.
+//
+//   - Lists are paged and pages may be short. Only the first has result_count.
+//   - PUT of an existing object needs its _revision and PATCH does not. Both
+//     replace a load-balancer object whole.
+//   - An object in use cannot be deleted (400, 500030), except an lb-* object with
+//     force. Groups ignore force.
+//   - A deleted object is only marked. It leaves GET, stays in search, and its id
+//     cannot be reused until it is purged (400, 500045).
+//   - A hierarchical PATCH is one transaction that resolves dependencies within
+//     itself. A ChildResourceReference leaves its target untouched. Marking a
+//     parent deletes its subtree.
+//   - An allocation's address, or its failure, appears later in the realized
+//     state. Repeating its id changes at most its tags. A freed address is held
+//     for two minutes.
+//   - Search lags, ignores case, knows * ? AND OR NOT, and may give its last page a
+//     cursor. Too large a page is code 60576.
+//   - _protection is PROTECTED, REQUIRE_OVERRIDE (lifted by X-Allow-Overwrite) or
+//     NOT_PROTECTED.
+//   - A tag has at most 256 characters, a scope 128, an id or name 255. A group's
+//     expression holds one address family.
+//   - A user gets 100 requests a second and 40 at once; all together get 199.
+//   - A session needs its cookie and X-XSRF-TOKEN (else 403, 98) and idles out
+//     after 30 minutes. A bad password is 403, 403.
+//
+// # Assumed
+//
+//   - A page holds at most 1000 results, in order of display_name. The cursor is an
+//     offset, so a deletion between two pages makes a client miss an object.
+//     included_fields returns exactly the top-level fields that it names.
+//   - Every write raises _revision, even one that changes nothing, except a
+//     repeated allocation. PATCH replaces groups and routes whole too.
+//   - A stale _revision is 412, 500071; one for a missing object is 404, 500090;
+//     none for an existing object is 400, 500127. Under enforce_revision_check all
+//     three apply to deletions as well. The documentation lists several answers
+//     to a revision conflict, without saying which is given when.
+//   - Deleting a missing object succeeds. A refused batch is rolled back in full.
+//   - The limit of 5000 a batch, documented for creations, counts every object. An
+//     object named twice, or a reference to a missing parent, refuses the batch.
+//     marked_for_delete works on the wrapper, the object or a reference. A profile
+//     needs its concrete resource_type even to be deleted in a batch.
+//   - Purging takes five minutes and indexing two seconds.
+//   - Unknown fields, more than 30 tags, a description over 1024 characters,
+//     duplicate pool members and a change of resource_type are refused. Empty lists
+//     are dropped. The default values in schema.go are mostly assumed.
+//   - A path reference must name an existing object of the right kind. NSX does not
+//     know that a virtual server has an allocation's address.
+//   - A gateway has one LB service. Virtual servers on one LB service cannot share
+//     an address, port and protocol.
+//   - A plain DELETE of a parent that has children is refused as in use.
+//   - The lowest free address goes first. A failed allocation stays failed until it
+//     is deleted. The realized state of a missing object is 404.
+//   - A search's scope and tag may match different tags. Every term needs a field,
+//     and an unescaped ( ) [ ] { } ^ ~ : / or ! in a value is an error.
+//   - The rate is measured over any one second, so a burst on top of a steady 100
+//     is refused. Logins and refused requests do not count towards it.
+//   - An expired session or token is 403, 403, like a bad password. Changing a
+//     password ends its sessions. A session cookie wins over an Authorization
+//     header. Any account may use Basic, Remote or a session. A bad refresh token
+//     is 400.
+//
+// # Error codes
+//
+// Documented: 98, 403, 60576, 500030, 500045 and 500090. Unconfirmed, but in NSX's
+// style: 102, 255, 289, 401, 600, 60506, 500012, 500071 and 500127. Invented:
+// 990001 to 990007. A client should not depend on any but the first group.
+//
+// # Not simulated
+//
+// Traffic and health checks, the capacity of LB service sizes, IP pool subnets and
+// usage, group criteria other than addresses, profile types other than those
+// load balancers for Services need, ownership by principal identities, account
+// lock-out, and clusters of managers. Only allocations fail to realize.
+package nsxsim
