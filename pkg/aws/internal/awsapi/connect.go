@@ -1,0 +1,133 @@
+// Package awsapi is Mooring's one way to AWS. Every call through it is paced,
+// retried and measured, and fails with an error that matches a sentinel here.
+package awsapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
+)
+
+const (
+	maxAttempts    = 5
+	maxBackoff     = 10 * time.Second
+	attemptTimeout = time.Minute
+)
+
+// Cloud is the clients for one cluster, and where that cluster is.
+type Cloud struct {
+	EC2   EC2
+	ELB   ELB
+	ELBv2 ELBv2
+
+	Region, VPC, ClusterID string
+	// LegacyTag adds the tag KubernetesCluster to what is created.
+	LegacyTag bool
+	// OwnSubnet is the subnet of the instance that Mooring runs on, if that was looked up.
+	OwnSubnet string
+}
+
+// Options adapt the clients to an endpoint that is not AWS. The zero value suits AWS.
+type Options struct {
+	// Unpaced sends requests without regard to AWS's rate limits.
+	Unpaced bool
+	// MaxBackoff replaces the longest wait between two attempts.
+	MaxBackoff time.Duration
+}
+
+// Connect builds the clients on the SDK's default credential chain. It makes
+// no request when the settings hold the region, the VPC and the cluster id.
+func Connect(ctx context.Context, s *settings.Settings, options Options) (*Cloud, error) {
+	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithRegion(s.Region),
+		config.WithAppID("mooring"),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("loading the AWS SDK's configuration: %w", err)
+	}
+	metadata := newMetadata(cfg, s)
+	if cfg.Region == "" {
+		if cfg.Region, err = metadata.region(ctx); err != nil {
+			return nil, err
+		}
+	}
+	cfg.Retryer = func() aws.Retryer { return newRetryer(options) }
+	if s.RoleARN != "" {
+		if cfg.Credentials, err = assumeRole(cfg, s); err != nil {
+			return nil, err
+		}
+	}
+	cfg.APIOptions = append(cfg.APIOptions, instrument(newPacer(options.Unpaced)))
+
+	c := &Cloud{Region: cfg.Region, VPC: s.VPC, ClusterID: s.ClusterID, LegacyTag: s.LegacyTag}
+	c.EC2 = ec2.NewFromConfig(cfg, overridden(s, settings.EC2, c.Region,
+		func(o *ec2.Options) **string { return &o.BaseEndpoint }, ec2.WithSigV4SigningRegion, ec2.WithSigV4SigningName)...)
+	c.ELB = elb.NewFromConfig(cfg, overridden(s, settings.ELB, c.Region,
+		func(o *elb.Options) **string { return &o.BaseEndpoint }, elb.WithSigV4SigningRegion, elb.WithSigV4SigningName)...)
+	c.ELBv2 = elbv2.NewFromConfig(cfg, overridden(s, settings.ELBv2, c.Region,
+		func(o *elbv2.Options) **string { return &o.BaseEndpoint }, elbv2.WithSigV4SigningRegion, elbv2.WithSigV4SigningName)...)
+	if c.VPC == "" || c.ClusterID == "" {
+		if err := c.discover(ctx, metadata); err != nil {
+			return nil, fmt.Errorf("the cloud-config lacks VPC or KubernetesClusterID, and discovering them failed: %w", err)
+		}
+	}
+	return c, nil
+}
+
+// newRetryer has no retry budget: pacing bounds the rate, and an empty budget would hide the cause of a failure.
+func newRetryer(options Options) aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = maxAttempts
+		o.MaxBackoff = cmp.Or(options.MaxBackoff, maxBackoff)
+		o.Backoff = retry.NewExponentialJitterBackoff(o.MaxBackoff)
+		o.RateLimiter = ratelimit.None
+	})
+}
+
+// overridden returns the options that apply a ServiceOverride to a client whose options are an O.
+func overridden[O any](s *settings.Settings, service settings.Service, region string,
+	endpoint func(*O) **string, signingRegion, signingName func(string) func(*O),
+) []func(*O) {
+	override, ok := s.Override(service, region)
+	if !ok {
+		return nil
+	}
+	options := []func(*O){func(o *O) { *endpoint(o) = &override.URL }, signingRegion(override.SigningRegion)}
+	if override.SigningName != "" {
+		options = append(options, signingName(override.SigningName))
+	}
+	return options
+}
+
+func assumeRole(cfg aws.Config, s *settings.Settings) (aws.CredentialsProvider, error) {
+	options := overridden(s, settings.STS, cfg.Region,
+		func(o *sts.Options) **string { return &o.BaseEndpoint }, sts.WithSigV4SigningRegion, sts.WithSigV4SigningName)
+	if s.SourceARN != "" {
+		source, err := arn.Parse(s.SourceARN)
+		if err != nil {
+			return nil, fmt.Errorf("reading SourceARN: %w", err)
+		}
+		options = append(options, sts.WithAPIOptions(
+			smithyhttp.SetHeaderValue("x-amz-source-arn", s.SourceARN),
+			smithyhttp.SetHeaderValue("x-amz-source-account", source.AccountID),
+		))
+	}
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg, options...), s.RoleARN)), nil
+}

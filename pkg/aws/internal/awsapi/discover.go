@@ -1,0 +1,68 @@
+package awsapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
+	"github.com/mooring-project/mooring/pkg/aws/internal/tags"
+)
+
+const maxInstanceID = 64
+
+// metadata asks the instance that Mooring runs on about itself.
+type metadata struct{ client *imds.Client }
+
+func newMetadata(cfg aws.Config, s *settings.Settings) metadata {
+	return metadata{imds.NewFromConfig(cfg, func(o *imds.Options) {
+		if override, ok := s.Override(settings.Metadata, cfg.Region); ok {
+			o.Endpoint = override.URL
+		}
+	})}
+}
+
+func (m metadata) region(ctx context.Context) (string, error) {
+	out, err := m.client.GetRegion(ctx, nil)
+	if err != nil {
+		return "", fmt.Errorf("the cloud-config lacks Region, and instance metadata did not give it: %w", err)
+	}
+	return out.Region, nil
+}
+
+func (m metadata) instanceID(ctx context.Context) (string, error) {
+	out, err := m.client.GetMetadata(ctx, &imds.GetMetadataInput{Path: "instance-id"})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = out.Content.Close() }()
+	id, err := io.ReadAll(io.LimitReader(out.Content, maxInstanceID))
+	return string(id), err
+}
+
+// discover fills in the VPC and the cluster id from the instance that Mooring runs on.
+func (c *Cloud) discover(ctx context.Context, m metadata) error {
+	id, err := m.instanceID(ctx)
+	if err != nil {
+		return fmt.Errorf("reading instance metadata: %w", err)
+	}
+	instances, err := c.InstancesWhere(ctx, "instance-id", []string{id})
+	if err != nil {
+		return err
+	}
+	if len(instances) != 1 {
+		return fmt.Errorf("region %s has no instance %q", c.Region, id)
+	}
+	self := instances[0]
+	c.VPC, c.OwnSubnet = cmp.Or(c.VPC, aws.ToString(self.VpcId)), aws.ToString(self.SubnetId)
+	if c.ClusterID == "" {
+		if c.ClusterID, err = tags.FromEC2(self.Tags).Cluster(); err != nil {
+			return fmt.Errorf("instance %s: %w", id, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package awsapi
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+const (
+	// EC2PageSize is the largest page of most EC2 listings.
+	EC2PageSize = 1000
+	// MaxFilterValues is how many values the filters of one EC2 call may hold.
+	MaxFilterValues = 200
+)
+
+// Paginator is an SDK paginator of pages P, for a client whose options are an O.
+type Paginator[P, O any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*O)) (P, error)
+}
+
+// All reads every page. It returns nothing with an error, so that part of a list never passes for the whole.
+func All[P, O, T any](ctx context.Context, pages Paginator[P, O], items func(P) []T) ([]T, error) {
+	var all []T
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items(page)...)
+	}
+	return all, nil
+}
+
+var wildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
+
+// Filter matches any of the values exactly: a * or ? in one is no wildcard.
+func Filter(name string, values ...string) ec2types.Filter {
+	filter := ec2types.Filter{Name: &name}
+	for _, value := range values {
+		filter.Values = append(filter.Values, wildcards.Replace(value))
+	}
+	return filter
+}
+
+// InstancesWhere returns the instances that match any of the values of one
+// filter. Unlike a call by id, it leaves out an unknown id and does not fail.
+func (c *Cloud) InstancesWhere(ctx context.Context, filter string, values []string) ([]ec2types.Instance, error) {
+	var instances []ec2types.Instance
+	for chunk := range slices.Chunk(values, MaxFilterValues) {
+		input := &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{Filter(filter, chunk...)}, MaxResults: aws.Int32(EC2PageSize)}
+		reservations, err := All(ctx, ec2.NewDescribeInstancesPaginator(c.EC2, input),
+			func(page *ec2.DescribeInstancesOutput) []ec2types.Reservation { return page.Reservations })
+		if err != nil {
+			return nil, err
+		}
+		for _, reservation := range reservations {
+			instances = append(instances, reservation.Instances...)
+		}
+	}
+	return instances, nil
+}
