@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	var policy sweep.Policy
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "List the cluster's cloud objects, each with a verdict",
+		Long: `List every cloud object under the cluster's name, with its owner, age, verdict
+and the reason for it. Audit changes nothing, and works beside any controller.
+
+  live      its owner exists and wants it, or a live object uses it
+  orphan    its owner is gone, or no longer wants it
+  young     an orphan that is newer than --min-age
+  retained  it is meant to outlive its owner
+  foreign   it is not provably this cluster's
+
+Exit status: 0 no orphans, 1 orphans, young or not, 2 it could not run.`,
+		Example: `  # See what cluster "prod" has in the cloud
+  mooring audit ` + exampleFlags + `
+
+  # Save a report to review, and to give to sweep --plan
+  mooring audit ` + exampleFlags + ` -o json > plan.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd.Context(), policy) },
+	}
+	judgingFlags(cmd.Flags(), &policy)
+	return cmd
+}
+
+func (a *app) audit(ctx context.Context, policy sweep.Policy) error {
+	s, err := a.openCluster(ctx)
+	if err != nil {
+		return err
+	}
+	plan, err := s.survey(ctx, policy)
+	if err != nil {
+		return err
+	}
+	o := outcome{report: s.reportOf(plan), readOnly: true}
+	o.pending = o.orphansRemain()
+	if plan.Refusal != nil {
+		o.warning = "a sweep would refuse: " + s.explain(plan.Refusal).Error()
+	}
+	return s.finish(o)
+}

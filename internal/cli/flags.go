@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+const (
+	outputTable = "table"
+	outputJSON  = "json"
+)
+
+// globalFlags are those of every command.
+type globalFlags struct {
+	provider    string
+	cloudConfig string
+	clusterName string
+	kube        kubeFlags
+	output      string
+	yes         bool
+}
+
+func (f *globalFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.provider, "cloud-provider", "", "`name` of the cloud provider, as the controller has it (required)")
+	flags.StringVar(&f.cloudConfig, "cloud-config", "", "the controller's cloud-config `file`")
+	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required)")
+	flags.StringVar(&f.kube.path, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
+	flags.StringVar(&f.kube.context, "context", "", "`name` of the kubeconfig context (default the current one)")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "make changes without asking")
+	f.output = outputTable
+	flags.FuncP("output", "o", "`format` of the report: table or json (default table)", func(text string) error {
+		if f.output = strings.ToLower(text); f.output != outputTable && f.output != outputJSON {
+			return errors.New("it must be table or json")
+		}
+		return nil
+	})
+}
+
+// judgingFlags registers the flags that bear on verdicts, which audit and sweep share.
+func judgingFlags(flags *pflag.FlagSet, policy *sweep.Policy) {
+	policy.MinAge = cloud.DefaultGrace
+	flags.Func("min-age", "orphans newer than this `duration` are young, and spared (default 10m)", func(text string) (err error) {
+		if policy.MinAge, err = time.ParseDuration(text); err != nil || policy.MinAge < 0 {
+			return errors.New("it must be a duration such as 0, 90s, 10m or 48h")
+		}
+		return nil
+	})
+	flags.BoolVar(&policy.TrustClusterName, "trust-cluster-name", false,
+		"accept the cluster name alone as proof that unstamped objects are this cluster's")
+}
+
+func maxDeletionsFlag(flags *pflag.FlagSet, policy *sweep.Policy) {
+	const usage = "refuse to remove the parts of more than this `number` of owners (default 10, or a fifth of all owners if that is more)"
+	flags.Func("max-deletions", usage, func(text string) error {
+		limit, err := strconv.Atoi(text)
+		if err != nil || limit < 0 {
+			return errors.New("it must be a whole number, 0 or more")
+		}
+		policy.MaxDeletions = &limit
+		return nil
+	})
+}
+
+func planFlag(flags *pflag.FlagSet, path *string) {
+	nonEmptyFlag(flags, path, "plan", "delete only what the JSON report in this `file` judged orphan or young")
+}
+
+// nonEmptyFlag refuses an empty value, so that an unset shell variable cannot widen a deletion.
+func nonEmptyFlag(flags *pflag.FlagSet, value *string, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		if strings.TrimSpace(text) == "" {
+			return errors.New("it must not be empty")
+		}
+		*value = text
+		return nil
+	})
+}

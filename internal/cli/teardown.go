@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+type teardownFlags struct {
+	clusterUID string
+	unstamped  bool
+	planPath   string
+}
+
+func (a *app) teardownCommand() *cobra.Command {
+	var flags teardownFlags
+	cmd := &cobra.Command{
+		Use:   "teardown",
+		Short: "Remove everything that a dead cluster owned",
+		Long: `Remove everything that a dead cluster owned, except what is retained. Teardown
+needs no API server, and does not check that the cluster is dead.
+
+Clusters can share a name, so the objects under it form groups: one for each
+cluster UID in their stamps, and one for those without a stamp. If there are
+several, teardown lists them and refuses until the flags choose.
+
+Teardown shows its plan and asks. With no terminal and no --yes it only shows.
+It ends with a fresh listing, and can be run again at any time.
+
+Exit status: 0 nothing is left, 1 something remains, 2 it could not run or refused.`,
+		Example: `  # Show what cluster "prod" left, ask, and remove it
+  mooring teardown ` + exampleFlags + `
+
+  # In a pipeline: remove one cluster's objects, whoever else has its name
+  mooring teardown ` + exampleFlags + ` \
+    --cluster-uid "$CLUSTER_UID" --yes -o json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.teardown(cmd.Context(), flags) },
+	}
+	nonEmptyFlag(cmd.Flags(), &flags.clusterUID, "cluster-uid", "remove the objects stamped with this `UID` of a kube-system Namespace")
+	cmd.Flags().BoolVar(&flags.unstamped, "unstamped", false, "remove the objects that have no stamp, as the upstream provider leaves them")
+	planFlag(cmd.Flags(), &flags.planPath)
+	return cmd
+}
+
+func (a *app) teardown(ctx context.Context, flags teardownFlags) error {
+	file, err := loadPlan(flags.planPath)
+	if err != nil {
+		return err
+	}
+	s, err := a.openCloud(ctx)
+	if err != nil {
+		return err
+	}
+	listing, err := s.list(ctx)
+	if err != nil {
+		return err
+	}
+	groups := groupsOf(listing)
+	chosen, ambiguity := s.chooseGroups(flags, groups)
+	s.engine.Scope = s.engine.Scope.WithUID(types.UID(chosen.clusterUID))
+	r := removal{session: s, policy: sweep.Policy{Teardown: &sweep.Teardown{Unstamped: chosen.unstamped}}, file: file}
+	o, applied, err := r.run(ctx, listing)
+	if err != nil {
+		return err
+	}
+	if ambiguity != nil {
+		o.Groups, o.err = groups, ambiguity
+	}
+	if applied != nil && o.err == nil {
+		r.verify(ctx, &o)
+	}
+	return s.finish(o)
+}
+
+// chooseGroups settles the flags once, so that a later listing cannot change
+// the choice. With a refusal they choose nothing, and every object is foreign.
+func (s *session) chooseGroups(flags teardownFlags, groups []group) (teardownFlags, error) {
+	if flags.clusterUID == "" && !flags.unstamped {
+		if len(groups) > 1 {
+			return flags, s.ambiguous(groups)
+		}
+		if len(groups) == 1 {
+			flags.clusterUID, flags.unstamped = string(groups[0].ClusterUID), groups[0].ClusterUID == ""
+			s.console.say("The name covers one group, as if you had passed %s.", groups[0].flag())
+		}
+		return flags, nil
+	}
+	if uid := types.UID(flags.clusterUID); uid != "" && !hasGroup(groups, uid) {
+		s.console.warn(noSuchStamp(uid, "", groups))
+	}
+	if flags.unstamped && !hasGroup(groups, "") {
+		s.console.warn("--unstamped matches nothing under this name")
+	}
+	return flags, nil
+}
+
+func (g group) flag() string {
+	if g.ClusterUID == "" {
+		return "--unstamped"
+	}
+	return "--cluster-uid " + clean(string(g.ClusterUID))
+}
+
+func (s *session) ambiguous(groups []group) error {
+	r := &refusal{reason: fmt.Sprintf("the name %q covers %d groups of objects, and some may be a running cluster's", s.engine.Scope.Name(), len(groups))}
+	for _, g := range groups {
+		r.advice = append(r.advice, fmt.Sprintf("  %s: %s", g.flag(), g.contents()))
+	}
+	r.advice = append(r.advice,
+		"Check the UID of each running cluster of this name: kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'",
+		"Then choose with --cluster-uid, --unstamped or both.")
+	return r
+}
+
+// verify lets a fresh listing, and not the cloud's replies, say what is left.
+func (r removal) verify(ctx context.Context, o *outcome) {
+	plan, err := r.survey(ctx, r.policy)
+	if err != nil {
+		o.err = interruption(ctx, fmt.Errorf("checking what is left: %w", err))
+		return
+	}
+	before := map[string]entry{}
+	for _, e := range o.Resources {
+		before[e.ID] = e
+	}
+	entries := r.reportOf(plan).Resources
+	listed := allowlistOf(entries)
+	for i, e := range entries {
+		entries[i] = leftover(before[e.ID], e, listed)
+	}
+	for _, e := range o.Resources {
+		if _, remains := listed[e.ID]; remains || e.Result != sweep.Deleted && e.Result != sweep.Failed {
+			continue
+		}
+		if e.Result == sweep.Failed {
+			e.settle(sweep.Deleted, "the request failed, but the object is gone")
+			r.sayDeleted(e)
+		}
+		entries = append(entries, e)
+	}
+	sortEntries(entries)
+	o.Resources = entries
+	o.pending = o.orphansRemain()
+}
+
+// leftover says why an object is still listed. before is zero if it is new.
+func leftover(before, now entry, listed allowlist) entry {
+	_, blockerListed := listed[before.Blocker]
+	switch {
+	case now.Result != sweep.Planned:
+	case before.Verdict != sweep.Orphan || !before.Created.Equal(now.Created):
+		now.settle(sweep.Skipped, "it appeared during the teardown; is the cluster still running?")
+	case before.Result == sweep.Deleted:
+		now.settle(sweep.Failed, "the cloud acknowledged the deletion, but still lists it")
+	case before.Result == sweep.Blocked && !blockerListed:
+		now.settle(sweep.Skipped, "what blocked it has gone since; run teardown again")
+	default:
+		return before
+	}
+	return now
+}
