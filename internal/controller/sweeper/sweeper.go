@@ -1,0 +1,124 @@
+// Package sweeper is the controller that removes orphans and repairs drift.
+// Kubernetes calls a cloud provider only when a Service or Node changes, so
+// neither a missed deletion nor a change made in the cloud would be noticed.
+package sweeper
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	listersv1 "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/controller-manager/pkg/healthz"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+// Name is the controller's name in --controllers and /healthz.
+const Name = "sweeper"
+
+// Config is what a Controller works with.
+type Config struct {
+	ClusterName string
+	Balancer    cloud.LoadBalancer
+	Client      kubernetes.Interface
+	Informers   informers.SharedInformerFactory
+	Events      record.EventRecorder
+
+	// Sweep and Repair switch on the two jobs.
+	Sweep, Repair bool
+	Interval      time.Duration
+	// Workers is how many Services are repaired at once, and so can share a batch of writes.
+	Workers int
+}
+
+// Controller runs its two jobs apart, so that neither waits for the other or fails with it.
+type Controller struct {
+	config   Config
+	services listersv1.ServiceLister
+	nodes    listersv1.NodeLister
+	synced   []cache.InformerSynced
+	jobs     []*job
+}
+
+// New returns a Controller. The caller starts the informers afterwards.
+func New(config Config) *Controller {
+	services, nodes := config.Informers.Core().V1().Services(), config.Informers.Core().V1().Nodes()
+	c := &Controller{
+		config:   config,
+		services: services.Lister(),
+		nodes:    nodes.Lister(),
+		synced:   []cache.InformerSynced{services.Informer().HasSynced, nodes.Informer().HasSynced},
+	}
+	if config.Sweep {
+		c.jobs = append(c.jobs, &job{name: "sweep", interval: config.Interval, pass: c.sweep})
+	}
+	if config.Repair {
+		// The service controller ensures every Service at start-up, which is the first repair.
+		c.jobs = append(c.jobs, &job{name: "repair", interval: config.Interval, firstDelay: config.Interval, pass: c.repair})
+	}
+	return c
+}
+
+// Run works until ctx ends.
+func (c *Controller) Run(ctx context.Context) {
+	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithName(Name))
+	if !cache.WaitForCacheSync(ctx.Done(), c.synced...) {
+		return
+	}
+	var running sync.WaitGroup
+	for _, j := range c.jobs {
+		running.Go(func() { j.run(ctx) })
+	}
+	running.Wait()
+}
+
+func (c *Controller) sweep(ctx context.Context) error {
+	services, err := c.services.List(labels.Everything())
+	if err != nil {
+		return err
+	}
+	valid := map[types.NamespacedName]v1.Service{}
+	for _, service := range services {
+		if live(service) {
+			valid[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = *service
+		}
+	}
+	err = c.config.Balancer.CleanupServices(ctx, c.config.ClusterName, valid, true)
+	if errors.Is(err, sweep.ErrRefused) {
+		// A refusal waits for a person, so trying sooner would only cost requests.
+		klog.FromContext(ctx).Error(err, "Nothing was deleted")
+		return nil
+	}
+	return err
+}
+
+func live(service *v1.Service) bool {
+	return service.Spec.Type == v1.ServiceTypeLoadBalancer && service.DeletionTimestamp == nil
+}
+
+// Name implements controller.Interface.
+func (c *Controller) Name() string { return Name }
+
+// HealthChecker implements controller.HealthCheckable.
+func (c *Controller) HealthChecker() healthz.UnnamedHealthChecker { return c }
+
+// Check fails only if a job is stuck. A restart does not mend a cloud that is down.
+func (c *Controller) Check(*http.Request) error {
+	var errs []error
+	for _, j := range c.jobs {
+		errs = append(errs, j.check())
+	}
+	return errors.Join(errs...)
+}
