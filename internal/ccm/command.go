@@ -1,0 +1,103 @@
+// Package ccm wires the cloud-controller-manager: flags, back end and controllers.
+package ccm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/cloud-provider/app"
+	"k8s.io/cloud-provider/names"
+	cliflag "k8s.io/component-base/cli/flag"
+	logsapi "k8s.io/component-base/logs/api/v1"
+	"k8s.io/component-base/term"
+	"k8s.io/component-base/version/verflag"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/pkg/cloud"
+)
+
+const programName = "mooring-ccm"
+
+// NewCommand returns the program, which runs until its context ends. The
+// framework's own command is not used: it can only crash on a bad
+// cloud-config, and reads that only after it has reached the API server.
+func NewCommand() (*cobra.Command, error) {
+	o, err := newOptions()
+	if err != nil {
+		return nil, err
+	}
+	command := &cobra.Command{
+		Use:          programName,
+		Long:         "Mooring's cloud-controller-manager serves load balancers, and removes the ones that are left behind.",
+		Args:         cobra.NoArgs,
+		SilenceUsage: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			// The framework would give the version of Kubernetes, which only its own builds know.
+			if command.Flag("version").Value.String() == string(verflag.VersionTrue) {
+				_, err := fmt.Fprintln(command.OutOrStdout(), programName, version())
+				return err
+			}
+			verflag.PrintAndExitIfRequested()
+			if err := logsapi.ValidateAndApply(o.logs, feature.DefaultFeatureGate); err != nil {
+				return err
+			}
+			cliflag.PrintFlags(command.Flags())
+			return run(command.Context(), o)
+		},
+	}
+	sections := o.flags()
+	for _, section := range sections.FlagSets {
+		command.Flags().AddFlagSet(section)
+	}
+	columns, _, _ := term.TerminalSize(command.OutOrStdout())
+	cliflag.SetUsageAndHelpFunc(command, sections, columns)
+	return command, nil
+}
+
+func run(ctx context.Context, o *options) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+	shared := o.framework.KubeCloudShared
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// The watch begins first, so that no change can slip in after the back end has read the file.
+	watchConfig(ctx, shared.CloudProvider.CloudConfigFile, stop)
+	backend, err := cloud.Open(shared.CloudProvider.Name, shared.CloudProvider.CloudConfigFile, o.cloudOptions())
+	if err != nil {
+		return err
+	}
+
+	log := klog.FromContext(ctx)
+	log.Info("Starting Mooring", "version", version(), "cluster", shared.ClusterName, "sweepMode", string(o.sweep.mode))
+	if shared.ClusterName == defaultClusterName {
+		klog.Warningf("--cluster-name is the default, %q, which other clusters in this cloud may have too. "+
+			"Give a new cluster its own name. Keep this one if it has load balancers: they are found by it.", defaultClusterName)
+	}
+	controllers := o.controllers()
+	config, err := o.framework.Config(app.ControllerNames(controllers), app.ControllersDisabledByDefault.List(),
+		names.CCMControllerAliases(), app.AllWebhooks, app.DisabledByDefaultWebhooks)
+	if err != nil {
+		return err
+	}
+	completed := config.Complete()
+	if err := app.Run(completed, backend, app.ConstructControllerInitializers(controllers, completed, backend), nil, ctx.Done()); err != nil {
+		return err
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, errConfigChanged) {
+		return cause
+	}
+	log.Info("Stopped")
+	return nil
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}

@@ -1,0 +1,68 @@
+package ccm
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	cloudprovider "k8s.io/cloud-provider"
+	"k8s.io/cloud-provider/app"
+	"k8s.io/cloud-provider/app/config"
+	"k8s.io/cloud-provider/names"
+	managerapp "k8s.io/controller-manager/app"
+	"k8s.io/controller-manager/controller"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/controller/sweeper"
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/cloud"
+)
+
+// controllers returns all that --controllers can choose from. Only the leader starts them.
+func (o *options) controllers() map[string]app.ControllerInitFuncConstructor {
+	controllers := maps.Clone(app.DefaultInitFuncConstructors)
+	controllers[sweeper.Name] = app.ControllerInitFuncConstructor{
+		InitContext: app.ControllerInitContext{ClientName: cluster.ClientName},
+		Constructor: o.sweep.constructor,
+	}
+	return controllers
+}
+
+func (o *sweepOptions) constructor(identity app.ControllerInitContext, completed *config.CompletedConfig, provider cloudprovider.Interface) app.InitFunc {
+	return func(ctx context.Context, _ managerapp.ControllerContext) (controller.Interface, bool, error) {
+		settings := completed.ComponentConfig
+		offered, _ := provider.LoadBalancer()
+		balancer, supported := offered.(cloud.LoadBalancer)
+		sweep, repair := o.jobs(settings.Generic.Controllers)
+		if !supported || !sweep && !repair {
+			klog.FromContext(ctx).Info("The sweeper stays off, because this process serves no load balancers")
+			return nil, false, nil
+		}
+		client, err := completed.ClientBuilder.Client(identity.ClientName)
+		if err != nil {
+			return nil, false, err
+		}
+		c := sweeper.New(sweeper.Config{
+			ClusterName: settings.KubeCloudShared.ClusterName,
+			Balancer:    balancer,
+			Client:      client,
+			Informers:   completed.SharedInformers,
+			Events:      steward.NewRecorder(client, ctx.Done()),
+			Sweep:       sweep,
+			Repair:      repair,
+			Interval:    o.interval,
+			Workers:     int(settings.ServiceController.ConcurrentServiceSyncs),
+		})
+		go c.Run(ctx)
+		return c, true, nil
+	}
+}
+
+// jobs chooses the sweeper's work from --controllers. Without the service
+// controller, the load balancers are some other process's: a repair would fight
+// it, and sweeping has to be asked for by name.
+func (o *sweepOptions) jobs(controllers []string) (sweep, repair bool) {
+	serving := managerapp.IsControllerEnabled(names.ServiceLBController, app.ControllersDisabledByDefault, controllers)
+	return o.mode != modeOff && (serving || slices.Contains(controllers, sweeper.Name)), serving
+}

@@ -1,0 +1,74 @@
+package ccm
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/cloud-provider/app"
+	"k8s.io/cloud-provider/names"
+	frameworkoptions "k8s.io/cloud-provider/options"
+	cliflag "k8s.io/component-base/cli/flag"
+	"k8s.io/component-base/cli/globalflag"
+	"k8s.io/component-base/logs"
+	logsapi "k8s.io/component-base/logs/api/v1"
+	"k8s.io/component-base/version/verflag"
+
+	"github.com/mooring-project/mooring/internal/controller/sweeper"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+const defaultClusterName = "kubernetes"
+
+// Services share listings and batch their writes only when they are reconciled
+// together. The framework's one worker and 20 requests a second would prevent that.
+const (
+	defaultServiceWorkers = 64
+	defaultQPS            = 200
+	defaultBurst          = 2 * defaultQPS
+)
+
+type options struct {
+	framework *frameworkoptions.CloudControllerManagerOptions
+	logs      *logs.Options
+	sweep     sweepOptions
+}
+
+func newOptions() (*options, error) {
+	framework, err := frameworkoptions.NewCloudControllerManagerOptions()
+	if err != nil {
+		return nil, fmt.Errorf("setting the default options: %w", err)
+	}
+	framework.ServiceController.ConcurrentServiceSyncs = defaultServiceWorkers
+	framework.Generic.ClientConnection.QPS = defaultQPS
+	framework.Generic.ClientConnection.Burst = defaultBurst
+	return &options{framework: framework, logs: logs.NewOptions(), sweep: defaultSweepOptions()}, nil
+}
+
+func (o *options) flags() cliflag.NamedFlagSets {
+	sections := o.framework.Flags(app.ControllerNames(o.controllers()), app.ControllersDisabledByDefault.List(),
+		names.CCMControllerAliases(), app.AllWebhooks, app.DisabledByDefaultWebhooks)
+	o.sweep.addFlags(sections.FlagSet(sweeper.Name))
+	global := sections.FlagSet("global")
+	verflag.AddFlags(global)
+	logsapi.AddFlags(o.logs, global)
+	globalflag.AddGlobalFlags(global, programName, logs.SkipLoggingConfigurationFlags())
+	return sections
+}
+
+// validate reports every fault together, and makes no request.
+func (o *options) validate() error {
+	errs := o.sweep.validate()
+	if _, err := scope.New(o.framework.KubeCloudShared.ClusterName, ""); err != nil {
+		errs = append(errs, fmt.Errorf("--cluster-name: %w", err))
+	}
+	if o.framework.ServiceController.ConcurrentServiceSyncs < 1 {
+		errs = append(errs, errors.New("--concurrent-service-syncs must be at least 1"))
+	}
+	return errors.Join(append(errs, o.framework.Validate(app.ControllerNames(o.controllers()), app.ControllersDisabledByDefault.List(),
+		names.CCMControllerAliases(), app.AllWebhooks, app.DisabledByDefaultWebhooks))...)
+}
+
+func (o *options) cloudOptions() cloud.Options {
+	return cloud.Options{Sweep: o.sweep.forBackend()}
+}
