@@ -82,7 +82,7 @@ func TestCallersWithinTheWindowShareARequest(t *testing.T) {
 		first := call(t.Context(), b, 1, 2)
 		time.Sleep(window - 1)
 		second := call(t.Context(), b, 3)
-		time.Sleep(2)
+		time.Sleep(2 * time.Nanosecond)
 		late := call(t.Context(), b, 4)
 
 		assert.Equal(t, make([]error, 4), slices.Concat(first(), second(), late()))

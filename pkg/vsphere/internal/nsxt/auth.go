@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -30,46 +29,6 @@ type loginMethod interface {
 	login(ctx context.Context, c Credentials) (*pass, error)
 	// describe names the credentials in a message, without their secret.
 	describe(c Credentials) string
-}
-
-// pass authenticates requests.
-type pass struct {
-	header http.Header
-	// issued is set for a session or token. Any other pass is the credentials
-	// themselves, so that each request with it is a login attempt.
-	issued bool
-	// A token is due for renewal a while before it expires.
-	renewAfter, lifetime time.Duration
-	// fallback replaces a session if sessions turn out not to work.
-	fallback *pass
-
-	account    *account
-	obtainedAt time.Time
-	withdrawn  bool
-}
-
-// account is what is known about one set of credentials. Changed credentials start afresh.
-type account struct {
-	credentials Credentials
-	// pass is free for all to use.
-	pass *pass
-	// trial is the one login attempt in flight.
-	trial *trial
-	// basic is set once sessions have been abandoned.
-	basic *pass
-
-	rejections int
-	rejection  error
-	retryAt    time.Time
-	forbidden  map[string]time.Time
-}
-
-type trial struct {
-	// pass is set if the attempt is an ordinary request.
-	pass *pass
-	done chan struct{}
-	// err is a failure that those who wait would meet too.
-	err error
 }
 
 // authenticator shares logins between callers, and keeps a wrong password from locking the account.
@@ -115,15 +74,6 @@ func (a *authenticator) acquire(ctx context.Context) (*pass, error) {
 	}
 }
 
-func (t *trial) wait(ctx context.Context) error {
-	select {
-	case <-t.done:
-		return t.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // account runs under the lock, so that a slow caller cannot bring old credentials back.
 func (a *authenticator) account(ctx context.Context) (*account, error) {
 	c, err := a.method.credentials(ctx)
@@ -155,10 +105,6 @@ func (a *authenticator) ready(acct *account) (*pass, error) {
 	return nil, nil
 }
 
-func (p *pass) validAt(now time.Time) bool {
-	return p != nil && (p.lifetime == 0 || now.Sub(p.obtainedAt) < p.lifetime)
-}
-
 func (a *authenticator) finishLogin(ctx context.Context, acct *account, p *pass, err error) (*pass, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -188,14 +134,6 @@ func (a *authenticator) finishLogin(ctx context.Context, acct *account, p *pass,
 	return nil, err
 }
 
-func (acct *account) endTrial(shared error) {
-	acct.trial.err = shared
-	close(acct.trial.done)
-	acct.trial = nil
-}
-
-func (p *pass) onTrial() bool { return p.account.trial != nil && p.account.trial.pass == p }
-
 // provesLogin reports whether NSX got as far as judging the request itself.
 func provesLogin(err error) bool { return err == nil || errors.Is(err, ErrRefused) }
 
@@ -224,13 +162,6 @@ func (a *authenticator) discard(p *pass) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	p.withdraw()
-}
-
-func (p *pass) withdraw() {
-	p.withdrawn = true
-	if p.account.pass == p {
-		p.account.pass = nil
-	}
 }
 
 func (a *authenticator) withdrawn(p *pass) bool {

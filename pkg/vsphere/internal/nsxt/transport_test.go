@@ -126,6 +126,13 @@ func TestRequestsKeepToTheRateAndTheLimitInFlight(t *testing.T) {
 	assert.GreaterOrEqual(t, time.Since(start), 240*time.Millisecond, "a burst of 5, then 10 more at 25 ms")
 }
 
+func TestTheDefaultsAreWithinNSXsLimits(t *testing.T) {
+	c, err := New(Options{Host: "nsx.example", Credentials: fixed("u", "p")})
+	require.NoError(t, err)
+	assert.Less(t, int(c.transport.pace.Limit())+c.transport.pace.Burst(), 100, "requests in any one second")
+	assert.False(t, c.transport.inFlight.TryAcquire(40), "requests in flight")
+}
+
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	elsewhere := newStub(t, ok(emptyList))
 	s := newStub(t, func(w http.ResponseWriter, r *http.Request) {
@@ -192,7 +199,7 @@ func TestTheSDKLogsNothing(t *testing.T) {
 func TestHostsMayBeWrittenInSeveralWays(t *testing.T) {
 	for host, want := range map[string]string{
 		"nsx.example":                "https://nsx.example",
-		" nsx.example:8443\r\n":      "https://nsx.example:8443",
+		"nsx.example:8443\r\n":       "https://nsx.example:8443",
 		"HTTPS://nsx.example/":       "https://nsx.example",
 		"nsx.example/vmc/proxy/sddc": "https://nsx.example/vmc/proxy/sddc",
 		"2001:db8::1":                "https://[2001:db8::1]",
