@@ -45,6 +45,7 @@ func TestAnAddressAppearsOnlyOnceRealized(t *testing.T) {
 	assert.Equal(t, firstAddress, c.get(allocation).json["allocation_ip"])
 
 	assert.Equal(t, lastAddress, c.put(allocation+"2", fields{"sync_realization": true}).json["allocation_ip"])
+	assert.Equal(t, "REALIZED", c.realized(allocation + "2")["state"])
 	c.get("/infra/realized-state/realized-entities?intent_path="+pool).refused(404, nsxsim.CodeNotFound)
 }
 

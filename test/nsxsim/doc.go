@@ -68,7 +68,7 @@
 //   - A search's scope and tag may match different tags. Every term needs a field,
 //     and an unescaped ( ) [ ] { } ^ ~ : / or ! in a value is an error.
 //   - The rate is measured over any one second, so a burst on top of a steady 100
-//     is refused. Logins and refused requests do not count towards it.
+//     is refused. Logins and throttled requests do not count towards it.
 //   - An expired session or token is 403, 403, like a bad password. Changing a
 //     password ends its sessions. A session cookie wins over an Authorization
 //     header. Any account may use Basic, Remote or a session. A bad refresh token

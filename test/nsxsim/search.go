@@ -133,7 +133,7 @@ func valuePattern(token string) (*regexp.Regexp, error) {
 			pattern.WriteString(".*")
 		case piece == "?":
 			pattern.WriteString(".")
-		case strings.Contains(`()[]{}^~:/!`, piece):
+		case strings.ContainsAny(piece, `()[]{}^~:/!`):
 			return nil, fmt.Errorf("%q in %q must be escaped", piece, token)
 		default:
 			pattern.WriteString(regexp.QuoteMeta(piece))
