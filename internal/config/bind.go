@@ -27,11 +27,11 @@ func (b *binder) bindSection(n node) {
 	case section.Named && b.format == formatYAML:
 		b.bindYAMLSubsections(section, n)
 	case section.Named && n.subsection == "":
-		b.warnings.add(b.at(n.line), b.title(section, ""),
+		b.warnUnknown(b.at(n.line), b.title(section, ""),
 			fmt.Sprintf(`ignored, because it needs a name, as in [%s "name"]`, section.Name))
 		b.skip(n)
 	case !section.Named && n.subsection != "":
-		b.warnings.add(b.at(n.line), b.title(section, ""), "ignored, because it has a name and this section takes none")
+		b.warnUnknown(b.at(n.line), b.title(section, ""), "ignored, because it has a name and this section takes none")
 		b.skip(n)
 	default:
 		b.bindKeys(b.Subsection(section, n.subsection), n)

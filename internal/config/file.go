@@ -16,6 +16,8 @@ type File struct {
 	schema           Schema
 	sections         map[*Section]map[string]*Values
 	errors, warnings problems
+	// unknown repeats the warnings about names that the schema lacks.
+	unknown problems
 }
 
 // Read parses r and applies the environment. A nil r is an empty file, and a nil lookupEnv an empty
@@ -61,10 +63,8 @@ func (f *File) applyEnv(lookupEnv func(string) (string, bool)) {
 			if key.Env == "" || section.Named {
 				continue
 			}
-			if text, _ := lookupEnv(key.Env); text != "" {
-				values := f.Section(section)
-				values.set[key] = values.parse(key, node{shape: shapeText, text: text}, Source{Env: key.Env})
-			}
+			text, _ := lookupEnv(key.Env)
+			f.Section(section).Override(key, text, Source{Env: key.Env})
 		}
 	}
 }
@@ -93,6 +93,11 @@ func (f *File) Names(section *Section) []string {
 // Warnings returns what was accepted but deserves attention, in file order.
 func (f *File) Warnings() []string {
 	return f.warnings.messages()
+}
+
+// Unknown returns those warnings that are about an unknown section or key.
+func (f *File) Unknown() []string {
+	return f.unknown.messages()
 }
 
 // Err returns every fault, one to a line, or nil. The warnings follow the

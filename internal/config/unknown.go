@@ -16,9 +16,14 @@ const (
 
 var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 
+func (b *binder) warnUnknown(source Source, subject, message string) {
+	b.warnings.add(source, subject, message)
+	b.unknown.add(source, subject, message)
+}
+
 func (b *binder) unknownSection(n node) {
 	if home, key := b.schema.key(n.name); key != nil && b.format == formatYAML {
-		b.warnings.add(b.at(n.line), key.spelling(b.format), "ignored outside a section; indent it under "+home.YAMLName)
+		b.warnUnknown(b.at(n.line), key.spelling(b.format), "ignored outside a section; indent it under "+home.YAMLName)
 		return
 	}
 	var known []string
@@ -26,7 +31,7 @@ func (b *binder) unknownSection(n node) {
 		known = append(known, section.spelling(b.format))
 	}
 	message, _ := b.describeUnknown("section", n, known)
-	b.warnings.add(b.at(n.line), "", message)
+	b.warnUnknown(b.at(n.line), "", message)
 }
 
 func (b *binder) unknownKey(values *Values, n node) {
@@ -39,7 +44,7 @@ func (b *binder) unknownKey(values *Values, n node) {
 		message = fmt.Sprintf("unknown key %q is ignored; it belongs in %s", key.spelling(b.format), b.title(home, ""))
 		b.afterSecret = key.Secret
 	}
-	b.warnings.add(b.at(n.line), values.Title(), message)
+	b.warnUnknown(b.at(n.line), values.Title(), message)
 	if key := values.section.key(nearest); key != nil && key.Secret {
 		b.afterSecret = true
 	}

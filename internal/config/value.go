@@ -53,7 +53,7 @@ func parseScalar(key *Key, n node) (string, error) {
 		return "", errors.New("expected one value, not a list or mapping; put a value with special characters in single quotes")
 	case key.Type == Bool:
 		return parseBool(n.text)
-	case key.Type == Int:
+	case key.Type == Int && n.text != "":
 		var number int
 		if types.ParseInt(&number, n.text, types.Dec|types.Hex) != nil {
 			return "", errors.New("must be a whole number")

@@ -59,6 +59,20 @@ func (v *Values) Inherit(parent *Values, keys ...*Key) {
 	}
 }
 
+// Override gives the key a value from outside its own line, unless text is empty.
+func (v *Values) Override(key *Key, text string, source Source) {
+	if text != "" {
+		v.set[key] = v.parse(key, node{shape: shapeText, text: text}, source)
+	}
+}
+
+// DefaultToHeader gives an unset key the name in the section's INI header. A name in YAML is only a label.
+func (v *Values) DefaultToHeader(key *Key) {
+	if v.file.format == formatINI && !v.IsSet(key) {
+		v.Override(key, v.name, v.file.at(v.line))
+	}
+}
+
 // Unset drops a value that has no effect, so that it is not listed as effective.
 func (v *Values) Unset(key *Key) { delete(v.set, key) }
 

@@ -42,7 +42,7 @@ type provider struct {
 }
 
 func newProvider(config io.Reader) (cloud.Backend, error) {
-	loaded, err := settings.Load(config, os.LookupEnv)
+	loaded, err := settings.Load(config, os.Environ())
 	if err != nil {
 		return nil, err
 	}

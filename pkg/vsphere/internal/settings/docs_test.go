@@ -2,6 +2,7 @@ package settings
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ func TestDocumentedExamplesLoadAlike(t *testing.T) {
 		require.NoError(t, err)
 
 		assert.Empty(t, s.Warnings)
-		assert.Equal(t, path+":2", s.Effective[0].Source.String())
+		assert.Contains(t, fmt.Sprint(s.Effective), `"nsx.example.com" `+path+":2}")
 		assert.Equal(t, &NSXT{Host: "nsx.example.com", SecretName: "nsx-credentials", SecretNamespace: "kube-system"}, s.NSXT)
 		assert.Equal(t, &LoadBalancer{
 			Size:        "SMALL",

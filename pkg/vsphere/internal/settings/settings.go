@@ -3,48 +3,74 @@ package settings
 
 import (
 	"io"
+	"strings"
 
 	"github.com/mooring-project/mooring/internal/config"
 )
 
 // Settings is a valid cloud-config with the environment applied.
 type Settings struct {
+	// VCenters is sorted by name, and empty when nodes are not managed.
+	VCenters []VCenter
+	Nodes    Nodes
 	// NSXT is nil when no NSX manager is configured.
 	NSXT *NSXT
-	// LoadBalancer is nil when load balancing is off. Otherwise NSXT is set too.
+	// LoadBalancer and Route are nil when their part is off. Otherwise NSXT is set too.
 	LoadBalancer *LoadBalancer
-	Warnings     []string
+	Route        *Route
+	// Unknown repeats those Warnings that are about an unknown section or key.
+	Warnings, Unknown []string
 	// Effective lists each value with its source. Secrets are hidden.
 	Effective []config.Setting
 }
 
 var schema = config.Schema{
-	nsxtSection,
-	loadBalancerSection,
-	classSection,
-	{Name: "Global", YAMLName: "global", Unused: true},
-	{Name: "VirtualCenter", YAMLName: "vcenter", Named: true, Unused: true},
-	{Name: "Labels", YAMLName: "labels", Unused: true},
-	{Name: "Nodes", YAMLName: "nodes", Unused: true},
-	{Name: "Route", YAMLName: "route", Unused: true},
+	globalSection, vCenterSection, labelsSection, nodesSection,
+	nsxtSection, loadBalancerSection, classSection, routeSection,
 }
 
-// Load reads a cloud-config in INI or YAML. Either argument may be nil.
-// The error lists every fault, one to a line, and shows no secret.
-func Load(r io.Reader, lookupEnv func(string) (string, bool)) (*Settings, error) {
-	file, err := schema.Read(r, lookupEnv)
+// Load reads a cloud-config in INI or YAML, and an environment in the form of os.Environ.
+// Either may be nil. The error lists every fault, one to a line, and shows no secret.
+func Load(r io.Reader, environ []string) (*Settings, error) {
+	env := parseEnvironment(environ)
+	file, err := schema.Read(r, env.lookup)
 	if err != nil {
 		return nil, err
 	}
 	manager := file.Section(nsxtSection)
-	s := &Settings{NSXT: readNSXT(manager), LoadBalancer: readLoadBalancer(file)}
+	s := &Settings{
+		VCenters: readVCenters(file, env), Nodes: readNodes(file, env),
+		NSXT: readNSXT(manager), LoadBalancer: readLoadBalancer(file), Route: readRoute(file.Section(routeSection)),
+	}
 	if s.LoadBalancer != nil && s.NSXT == nil {
 		file.Section(loadBalancerSection).Errorf(nil,
 			"load balancing needs the %s section, with a host and credentials", manager.Title())
 	}
+	if s.Route != nil && s.NSXT == nil {
+		file.Section(routeSection).Errorf(nil, "routes need the %s section, with a host and credentials", manager.Title())
+	}
 	if err := file.Err(); err != nil {
 		return nil, err
 	}
-	s.Warnings, s.Effective = file.Warnings(), file.Effective()
+	s.Warnings, s.Unknown, s.Effective = file.Warnings(), file.Unknown(), file.Effective()
+	if s.Nodes.SkipDeletion {
+		s.Effective = append(s.Effective, config.Setting{Key: envSkipDeletion, Value: "true", Source: config.Source{Env: envSkipDeletion}})
+	}
 	return s, nil
+}
+
+type environment map[string]string
+
+func parseEnvironment(environ []string) environment {
+	env := environment{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
+func (e environment) lookup(name string) (string, bool) {
+	value, found := e[name]
+	return value, found
 }

@@ -15,15 +15,16 @@ type namedReader struct{ *strings.Reader }
 
 func (namedReader) Name() string { return "vsphere.conf" }
 
-func lookup(env map[string]string) func(string) (string, bool) {
-	return func(name string) (string, bool) {
-		value, ok := env[name]
-		return value, ok
+func environ(env map[string]string) []string {
+	var list []string
+	for name, value := range env {
+		list = append(list, name+"="+value)
 	}
+	return list
 }
 
 func load(text string, env map[string]string) (*Settings, error) {
-	return Load(namedReader{strings.NewReader(text)}, lookup(env))
+	return Load(namedReader{strings.NewReader(text)}, environ(env))
 }
 
 func mustLoad(t *testing.T, text string) *Settings {
@@ -61,7 +62,7 @@ ca-file = /ca
 }
 
 func TestEnvironmentAloneConfiguresTheManager(t *testing.T) {
-	s, err := Load(nil, lookup(map[string]string{
+	s, err := Load(nil, environ(map[string]string{
 		"NSXT_MANAGER_HOST": "nsx", "NSXT_USERNAME": "admin", "NSXT_PASSWORD": ` #"\ `,
 		"NSXT_ALLOW_UNVERIFIED_SSL": "T", "NSXT_CA_FILE": "/ca",
 		"NSXT_CLIENT_AUTH_CERT_FILE": "/cert", "NSXT_CLIENT_AUTH_KEY_FILE": "/key",
@@ -132,21 +133,6 @@ vsphere.conf:4: loadBalancer: needs udpAppProfileName or udpAppProfilePath, here
 vsphere.conf:5: loadBalancer.size: must be one of SMALL, MEDIUM, LARGE, XLARGE, DLB
 vsphere.conf:6: loadBalancer.snatDisabled: must be true or false
 vsphere.conf:8: loadBalancer.ipPoolName: cannot be set together with ipPoolId`)
-}
-
-func TestEachUnusedSectionDrawsOneWarning(t *testing.T) {
-	for _, text := range []string{
-		"[Global]\nuser = u\n[VirtualCenter \"a\"]\n[VirtualCenter \"b\"]\n[Labels]\nzone = z\n[Nodes]\n[Route]\nrouter-path = /r",
-		"global: {ipFamily: [ipv4]}\nvcenter: {a: {server: a}, b: {server: b}}\nlabels: {zone: z}\nnodes:\nroute: {routerPath: /r}",
-	} {
-		s := mustLoad(t, text)
-		assert.Nil(t, s.NSXT)
-		assert.Nil(t, s.LoadBalancer)
-		assert.Len(t, s.Warnings, 5)
-		for _, warning := range s.Warnings {
-			assert.Contains(t, warning, "this release does not use this section")
-		}
-	}
 }
 
 func TestBlankSectionsLeaveTheirPartsOff(t *testing.T) {

@@ -15,3 +15,19 @@ loadBalancer:
 loadBalancerClass:
   public:
     ipPoolName: internet
+
+global:
+  secretName: vcenter-credentials
+  secretNamespace: kube-system
+
+vcenter:
+  vcenter.example.com:
+    server: vcenter.example.com
+    datacenters: [east, west]
+
+labels:
+  region: k8s-region
+  zone: k8s-zone
+
+nodes:
+  excludeInternalNetworkSubnetCidr: 192.0.2.10/32

@@ -1,0 +1,97 @@
+package settings
+
+import (
+	"errors"
+	"net/netip"
+	"strings"
+
+	"github.com/mooring-project/mooring/internal/config"
+)
+
+const envSkipDeletion = "SKIP_NODE_DELETION"
+
+// Nodes says how a virtual machine is described to Kubernetes.
+type Nodes struct {
+	Internal, External AddressRule
+	// ZoneCategory and RegionCategory name tag categories. Both are set, or neither.
+	ZoneCategory, RegionCategory string
+	// SkipDeletion keeps a Node whose machine is gone.
+	SkipDeletion bool
+}
+
+// AddressRule chooses a Node's internal or external address.
+type AddressRule struct {
+	Subnets, Excluded []netip.Prefix
+	Network           string
+}
+
+var (
+	keyZone   = &config.Key{Name: "zone", Env: "VSPHERE_LABEL_ZONE", Help: "The tag category whose tags name zones."}
+	keyRegion = &config.Key{Name: "region", Env: "VSPHERE_LABEL_REGION", Help: "The tag category whose tags name regions."}
+
+	internalKeys = declareAddressKeys("internal", "InternalIP")
+	externalKeys = declareAddressKeys("external", "ExternalIP")
+)
+
+var labelsSection = &config.Section{
+	Name: "Labels", YAMLName: "labels",
+	Help: "With both keys, each Node gets zone and region labels from vSphere tags.",
+	Keys: []*config.Key{keyZone, keyRegion},
+}
+
+var nodesSection = &config.Section{
+	Name: "Nodes", YAMLName: "nodes",
+	Help: "How a Node's addresses are chosen: see [Nodes on vSphere](vsphere-nodes.md#addresses). " +
+		"If the environment variable `" + envSkipDeletion + "` is present, even empty, no Node is ever deleted.",
+	Keys: []*config.Key{
+		internalKeys.subnets, internalKeys.network, internalKeys.excluded,
+		externalKeys.subnets, externalKeys.network, externalKeys.excluded,
+	},
+}
+
+type addressKeys struct{ subnets, network, excluded *config.Key }
+
+func declareAddressKeys(role, addressType string) addressKeys {
+	env := "VSPHERE_NODES_" + strings.ToUpper(role)
+	return addressKeys{
+		subnets: &config.Key{Name: role + "-network-subnet-cidr", Type: config.List, Clean: cleanCIDR, Env: env + "_NETWORK_SUBNET_CIDR",
+			Help: "Subnets to take the `" + addressType + "` from, best first."},
+		network: &config.Key{Name: role + "-vm-network-name", Env: env + "_VM_NETWORK_NAME",
+			Help: "The VM network to take it from if no subnet matches."},
+		excluded: &config.Key{Name: "exclude-" + role + "-network-subnet-cidr", Type: config.List, Clean: cleanCIDR,
+			Help: "Subnets that it never comes from."},
+	}
+}
+
+func (k addressKeys) read(v *config.Values) AddressRule {
+	prefixes := func(key *config.Key) (list []netip.Prefix) {
+		for _, text := range v.List(key) {
+			prefix, _ := netip.ParsePrefix(text) // cleanCIDR has checked it
+			list = append(list, prefix)
+		}
+		return list
+	}
+	return AddressRule{Subnets: prefixes(k.subnets), Excluded: prefixes(k.excluded), Network: v.Text(k.network)}
+}
+
+func readNodes(file *config.File, env environment) Nodes {
+	v := file.Section(nodesSection)
+	nodes := Nodes{Internal: internalKeys.read(v), External: externalKeys.read(v)}
+	_, nodes.SkipDeletion = env[envSkipDeletion]
+
+	switch labels := file.Section(labelsSection); {
+	case labels.IsSet(keyZone) && labels.IsSet(keyRegion):
+		nodes.ZoneCategory, nodes.RegionCategory = labels.Text(keyZone), labels.Text(keyRegion)
+	case labels.IsSet(keyZone) || labels.IsSet(keyRegion):
+		labels.Warnf(nil, "Nodes get no zone or region, because that needs both keys")
+	}
+	return nodes
+}
+
+func cleanCIDR(text string) (string, error) {
+	prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
+	if err != nil {
+		return "", errors.New("must be a subnet, such as 192.0.2.0/24 or 2001:db8::/64")
+	}
+	return prefix.Masked().String(), nil
+}
