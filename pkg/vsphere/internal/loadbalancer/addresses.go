@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -43,6 +44,8 @@ func tenantOf(o *nsxt.Object) tenant { return tenant{tagValue(o, tagCluster), ta
 type tenancy struct {
 	allocations map[tenant][]*nsxt.Object
 	serving     map[tenant]sets.Set[string]
+	// since is when the oldest of a tenant's virtual servers was created.
+	since map[tenant]time.Time
 	// strays maps the address of each virtual server that has no allocation
 	// of its own to the pools that it says it came from, with "" for any.
 	strays     map[string]sets.Set[string]
@@ -53,6 +56,7 @@ func newTenancy(snap *snapshot) tenancy {
 	t := tenancy{
 		allocations: map[tenant][]*nsxt.Object{},
 		serving:     map[tenant]sets.Set[string]{},
+		since:       map[tenant]time.Time{},
 		strays:      map[string]sets.Set[string]{},
 		strayPools:  sets.New[string](),
 	}
@@ -65,6 +69,9 @@ func newTenancy(snap *snapshot) tenancy {
 		owner, address, pool := tenantOf(server), serverAddress(server), tagValue(server, tagIPPool)
 		if len(t.allocations[owner]) > 0 {
 			t.serving[owner] = t.serving[owner].Clone().Insert(address)
+			if since, known := t.since[owner]; !known || server.Created.Before(since) {
+				t.since[owner] = server.Created
+			}
 			continue
 		}
 		t.strays[address] = t.strays[address].Clone().Insert(pool)
@@ -84,9 +91,12 @@ func (t tenancy) addressOf(allocation *nsxt.Object) (address string, inDoubt boo
 	address = cluster.CanonicalAddress(allocation.Allocation.Address)
 	serving := t.serving[owner]
 	switch {
+	// An address on an allocation may be a request that NSX turned down. A virtual
+	// server vouches for it only if it was built on the allocation, and so after it.
+	case serving.Has(address):
+		return address, allocation.Created.After(t.since[owner])
 	case address != "":
-		// It may be a request that NSX turned down, because the stray has the address.
-		return address, !serving.Has(address) && t.strays[address].HasAny("", pool)
+		return address, t.strays[address].HasAny("", pool)
 	case serving.Len() == 1 && len(t.allocations[owner]) == 1:
 		return serving.UnsortedList()[0], false
 	}
