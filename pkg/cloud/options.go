@@ -16,6 +16,8 @@ const DefaultGrace = 10 * time.Minute
 // Options are the settings that come from flags, not from the cloud-config.
 type Options struct {
 	Sweep SweepOptions
+	// NodeLabels are added to each Node as it is initialised.
+	NodeLabels map[string]string
 }
 
 // DefaultOptions are in force until a Backend is configured.

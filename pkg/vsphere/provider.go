@@ -34,9 +34,15 @@ func init() {
 
 // provider implements cloud.Backend. Each section of the cloud-config switches on its own part.
 type provider struct {
-	options cloud.Options
+	options  cloud.Options
+	settings *settings.Settings
 
+	vCenters  []*vCenterLogin
+	instances cloudprovider.InstancesV2
+
+	// login and nsx are nil unless load balancers or routes are on.
 	login     *nsxLogin
+	nsx       *nsxt.Client
 	inventory *loadbalancer.Inventory
 	balancer  cloud.LoadBalancer
 }
@@ -49,29 +55,38 @@ func newProvider(config io.Reader) (cloud.Backend, error) {
 	for _, warning := range loaded.Warnings {
 		klog.Warning(warning)
 	}
-	p := &provider{options: cloud.DefaultOptions()}
-	if loaded.LoadBalancer == nil {
+	p := &provider{options: cloud.DefaultOptions(), settings: loaded}
+	for _, config := range loaded.VCenters {
+		p.vCenters = append(p.vCenters, newVCenterLogin(config))
+	}
+	if loaded.LoadBalancer == nil && loaded.Route == nil {
 		return p, nil
 	}
 	p.login = &nsxLogin{config: loaded.NSXT}
-	client, err := nsxt.New(p.login.options())
-	if err != nil {
+	if p.nsx, err = nsxt.New(p.login.options()); err != nil {
 		return nil, fmt.Errorf("setting up the NSX client: %w", err)
 	}
-	p.inventory = loadbalancer.NewInventory(client, loaded.LoadBalancer)
+	if loaded.LoadBalancer != nil {
+		p.inventory = loadbalancer.NewInventory(p.nsx, loaded.LoadBalancer)
+	}
 	return p, nil
 }
 
 func (p *provider) Configure(options cloud.Options) { p.options = options }
 
-// Initialize makes no request to NSX, so a manager that is down at start-up is only retried.
+// Initialize waits for neither NSX nor a vCenter, so one that is down at start-up is only retried.
 func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, stop <-chan struct{}) {
-	if p.inventory == nil {
-		return
-	}
 	client := builder.ClientOrDie(cluster.ClientName)
-	p.login.watch(client, stop)
-	p.balancer = loadbalancer.New(p.inventory, client, steward.NewRecorder(client, stop), p.options.Sweep)
+	events := steward.NewRecorder(client, stop)
+	if len(p.vCenters) > 0 {
+		p.instances = p.startNodes(client, events, stop)
+	}
+	if p.login != nil {
+		p.login.watch(client, stop)
+	}
+	if p.inventory != nil {
+		p.balancer = loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+	}
 }
 
 func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (scope.Inventory, error) {
@@ -92,10 +107,13 @@ func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
 	return p.balancer, p.balancer != nil
 }
 
-func (p *provider) Instances() (cloudprovider.Instances, bool)     { return nil, false }
-func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
-func (p *provider) Zones() (cloudprovider.Zones, bool)             { return nil, false }
-func (p *provider) Clusters() (cloudprovider.Clusters, bool)       { return nil, false }
-func (p *provider) Routes() (cloudprovider.Routes, bool)           { return nil, false }
-func (p *provider) ProviderName() string                           { return ProviderName }
-func (p *provider) HasClusterID() bool                             { return true }
+func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) {
+	return p.instances, p.instances != nil
+}
+
+func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
+func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
+func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
+func (p *provider) Routes() (cloudprovider.Routes, bool)       { return nil, false }
+func (p *provider) ProviderName() string                       { return ProviderName }
+func (p *provider) HasClusterID() bool                         { return true }

@@ -33,6 +33,7 @@ const (
 	AppProfiles         Collection = "/infra/lb-app-profiles"
 	Groups              Collection = "/infra/domains/default/groups"
 	IPPools             Collection = "/infra/ip-pools"
+	Tier1s              Collection = "/infra/tier-1s"
 )
 
 // Allocations is the collection of one IP pool's allocations.

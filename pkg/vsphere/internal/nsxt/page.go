@@ -101,6 +101,9 @@ func listInvocation(collection Collection, cursor, only *string) invocation {
 		IPPools: func(c client.Connector) error {
 			return errorOf(infra.NewIpPoolsClient(c).List(cursor, withDeleted, only, size, nil, nil))
 		},
+		Tier1s: func(c client.Connector) error {
+			return errorOf(infra.NewTier1sClient(c).List(cursor, withDeleted, only, size, nil, nil))
+		},
 		Groups: func(c client.Connector) error {
 			return errorOf(domains.NewGroupsClient(c).List(groupDomain, cursor, withDeleted, only, nil, size, nil, nil))
 		},
