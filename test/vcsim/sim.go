@@ -21,6 +21,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi"
+	_ "github.com/vmware/govmomi/lookup/simulator" // tells where the token service is
 	"github.com/vmware/govmomi/session"
 	"github.com/vmware/govmomi/simulator"
 	_ "github.com/vmware/govmomi/sts/simulator" // serves logins by certificate
