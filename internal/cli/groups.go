@@ -50,7 +50,7 @@ func (g group) contents() string {
 
 // noSuchStamp says that a UID matches nothing, and which ones would.
 func noSuchStamp(uid, ours types.UID, groups []group) string {
-	message := fmt.Sprintf("nothing under this name is stamped by cluster %s", uid)
+	message := fmt.Sprintf("no part under this name is stamped by cluster %s", uid)
 	for _, g := range groups {
 		switch g.ClusterUID {
 		case "":

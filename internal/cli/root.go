@@ -30,7 +30,7 @@ command could not run or refused.`,
 	root.SetOut(a.out)
 	root.SetErr(a.console.stream)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee %q.", err, cmd.CommandPath()+" --help") //nolint:staticcheck // A message for the user, never wrapped.
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	a.flags.register(root.PersistentFlags())
 	root.AddCommand(a.auditCommand(), a.sweepCommand(), a.teardownCommand(), a.adoptCommand())
