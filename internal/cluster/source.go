@@ -81,15 +81,7 @@ func (s Source) Members(ctx context.Context) (sets.Set[string], error) {
 			return "", fmt.Errorf("listing Nodes: %w", err)
 		}
 		for i := range page.Items {
-			node := &page.Items[i]
-			// The name makes a Node count before it has an address or a provider id.
-			members.Insert(node.Name)
-			if node.Spec.ProviderID != "" {
-				members.Insert(path.Base(node.Spec.ProviderID))
-			}
-			for _, address := range node.Status.Addresses {
-				members.Insert(CanonicalAddress(address.Address))
-			}
+			members.Insert(MemberNames(&page.Items[i])...)
 		}
 		return page.Continue, nil
 	})
@@ -97,6 +89,19 @@ func (s Source) Members(ctx context.Context) (sets.Set[string], error) {
 		return nil, err
 	}
 	return members, nil
+}
+
+// MemberNames returns all that a load balancer may know a Node by. Its name
+// makes a Node count before it has an address or a provider id.
+func MemberNames(node *v1.Node) []string {
+	names := []string{node.Name}
+	if node.Spec.ProviderID != "" {
+		names = append(names, path.Base(node.Spec.ProviderID))
+	}
+	for _, address := range node.Status.Addresses {
+		names = append(names, CanonicalAddress(address.Address))
+	}
+	return names
 }
 
 // Paused implements sweep.OwnerSource.

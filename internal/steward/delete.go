@@ -9,6 +9,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -43,16 +44,10 @@ type deletion struct {
 }
 
 func (d deletion) run(ctx context.Context) error {
-	listing, err := d.engine.Inventory.ListOwner(ctx, d.engine.Scope, *d.policy.Owner)
-	if err != nil {
-		return fmt.Errorf("listing the cloud: %w", err)
+	plan, err := d.plan(ctx)
+	if err == nil && !d.source.alive() && d.stampFirst(ctx, plan) {
+		plan, err = d.plan(ctx)
 	}
-	own := d.policy
-	own.Only = sets.New[string]()
-	for _, r := range listing.Of(*d.policy.Owner) {
-		own.Only.Insert(r.ID)
-	}
-	plan, err := d.engine.Judge(ctx, listing, own)
 	if err != nil {
 		return err
 	}
@@ -74,6 +69,38 @@ func (d deletion) run(ctx context.Context) error {
 		return err
 	}
 	return d.removeShared(ctx, plan)
+}
+
+// plan leaves the shared parts for later.
+func (d deletion) plan(ctx context.Context) (*sweep.Plan, error) {
+	policy := d.policy
+	policy.KeepShared = true
+	return d.engine.Plan(ctx, policy)
+}
+
+// stampFirst stamps what upstream made, and reports whether it tried. The first
+// deletion destroys the proof that the parts behind it are ours, and if a later
+// one failed they would be nobody's. Where tags are refused, deleting goes on without.
+func (d deletion) stampFirst(ctx context.Context, plan *sweep.Plan) bool {
+	doomed := sets.New[string]()
+	for _, item := range plan.With(sweep.Planned) {
+		doomed.Insert(item.Resource.ID).Insert(item.Resource.Uses...)
+	}
+	var changes []scope.Restamping
+	for _, item := range plan.Items {
+		r := item.Resource
+		if plan.Scope().UID() != "" && item.Unwanted() && doomed.Has(r.ID) && r.Stamp.ClusterUID == "" {
+			owned, _ := item.Owned()
+			changes = append(changes, scope.Restamping{Owned: owned, Stamp: plan.Scope().Stamp(r.Owner, r.Stamp.OwnerUID)})
+		}
+	}
+	if len(changes) == 0 {
+		return false
+	}
+	for id, err := range d.engine.Inventory.Restamp(ctx, plan.Scope(), changes) {
+		klog.FromContext(ctx).Error(err, "Deleting without a stamp", "id", id)
+	}
+	return true
 }
 
 // stillWanted answers a request that the API server contradicts. The finalizer

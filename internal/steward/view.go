@@ -49,8 +49,14 @@ func (v View) Stamp(current scope.Stamp) scope.Stamp {
 
 // Glance judges a listing against a cached Service, with no request. That is
 // enough to see that nothing needs doing, and never enough to write.
-func (s *Steward) Glance(sc scope.Scope, listing *scope.Listing, service *v1.Service) View {
+func (s *Steward) Glance(sc scope.Scope, listing *scope.Listing, service *v1.Service, nodes []*v1.Node) View {
 	world := sweep.World{Owners: map[scope.OwnerKey]sweep.Owner{cluster.ServiceKey(service): s.source(sc).Owner(service)}}
+	if slices.ContainsFunc(listing.Of(cluster.ServiceKey(service)), func(r *scope.Resource) bool { return !sc.Stamped(*r) }) {
+		world.Members = sets.New[string]()
+		for _, node := range nodes {
+			world.Members.Insert(cluster.MemberNames(node)...)
+		}
+	}
 	return View{Service: service, Plan: sweep.NewPlan(sc, listing, world, request(service))}
 }
 

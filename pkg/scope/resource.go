@@ -27,6 +27,8 @@ type Resource struct {
 	// ID is unique within a Listing.
 	ID   string
 	Kind Kind
+	// Version, where the cloud has one, lets it refuse to delete an object that changed after the listing.
+	Version string
 	// Created is zero when the cloud does not say.
 	Created time.Time
 

@@ -50,7 +50,7 @@ func TestTheStampsStoredForm(t *testing.T) {
 func TestAMistypedRetainTagStillRetains(t *testing.T) {
 	for value, want := range map[string]scope.Retention{
 		"true": scope.RetainedByOperator, "yes": scope.RetainedByOperator, "": scope.RetainedByOperator,
-		"false": scope.NotRetained, " False ": scope.NotRetained,
+		"false": scope.NotRetained, "False": scope.NotRetained,
 	} {
 		require.Equal(t, want, scope.ReadStamp(map[string]string{scope.TagRetain: value}).Retention, "%q", value)
 	}

@@ -131,7 +131,10 @@ func (c *Cluster) Port(protocol v1.Protocol, port int32) v1.ServicePort {
 // Describe returns a Service with one TCP port that the API server has not seen.
 func (c *Cluster) Describe(name string, edits ...func(*v1.Service)) *v1.Service {
 	service := &v1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name, UID: uuid.NewUUID(), Annotations: map[string]string{}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: Namespace, Name: name, UID: uuid.NewUUID(),
+			CreationTimestamp: metav1.NewTime(time.Now().Add(-time.Millisecond)), Annotations: map[string]string{},
+		},
 		Spec: v1.ServiceSpec{
 			Type:                  v1.ServiceTypeLoadBalancer,
 			SessionAffinity:       v1.ServiceAffinityNone,

@@ -18,6 +18,7 @@ import (
 var deletionRules = []rule{
 	deletingTwiceIsHarmless,
 	deletionSkipsTheSweepsGuards,
+	anInterruptedDeletionKeepsItsProof,
 	aServiceThatTheAPIServerSaysIsLiveIsNotDeleted,
 	aLoadBalancerExistsWhileAnyPartDoes,
 	aFailedListIsNotAnAbsentLoadBalancer,
@@ -47,6 +48,24 @@ func deletionSkipsTheSweepsGuards(t *testing.T, c Cloud) {
 	web := k.ServeUpstream("web")
 	k.Edit(web.Service, clusterIP)
 	requireOnlyRemoves(t, c, web.Parts, func() { require.NoError(t, k.Release(web.Service)) })
+}
+
+// With a namesake about, only the address in the status proves an upstream load balancer, and it goes first.
+func anInterruptedDeletionKeepsItsProof(t *testing.T, c Cloud) {
+	anchored(t, c)
+	k := NewCluster(t, c, "prod")
+	web := k.ServeUpstream("web")
+	var allow []func()
+	for _, id := range Without(web.Parts, c.Fronts()) {
+		allow = append(allow, c.RefuseDeletion(id))
+	}
+	require.Error(t, k.Delete(web.Service))
+	for _, undo := range allow {
+		undo()
+	}
+	k.Restart(nil)
+	require.NoError(t, k.Delete(web.Service))
+	require.Equal(t, web.Parts, Without(web.Parts, c.IDs()))
 }
 
 func aServiceThatTheAPIServerSaysIsLiveIsNotDeleted(t *testing.T, c Cloud) {

@@ -3,11 +3,13 @@ package loadbalancer_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
 	"github.com/mooring-project/mooring/test/contract"
 	"github.com/mooring-project/mooring/test/nsxsim"
@@ -205,7 +207,7 @@ func TestAServiceGoesOnServingFromAnAddressThatCannotBeReserved(t *testing.T) {
 
 func TestAllocationsWhoseTagsCannotChangeAreStillKeptAndDeleted(t *testing.T) {
 	n, k := start(t, func(o *nsxsim.Options) { o.FreezeAllocationTags = true })
-	first := k.ServeUpstream("web", func(s *v1.Service) { s.Annotations[cloud.AnnotationRetain] = "true" })
+	first := k.ServeUpstream("web", retain)
 	require.NoError(t, k.Ensure(first.Service))
 	require.NoError(t, k.Delete(first.Service))
 	k.RequireVerdict(sweep.Retained, first.Parts)
@@ -214,4 +216,72 @@ func TestAllocationsWhoseTagsCannotChangeAreStillKeptAndDeleted(t *testing.T) {
 	require.Equal(t, first.Address(), second.Address())
 	require.NoError(t, k.Delete(second.Service))
 	require.Empty(t, n.IDs())
+}
+
+func noAddressHold(o *nsxsim.Options) { o.AddressHold = 0 }
+
+func retain(s *v1.Service) { s.Annotations[cloud.AnnotationRetain] = "true" }
+
+func TestALeftoverDoesNotPassOnAnAddressThatIsNowAnothers(t *testing.T) {
+	n, k := start(t, noAddressHold)
+	old := k.LeakUpstream("web")
+	n.Remove(n.Allocations()[0].Path)
+	db := k.Serve("db", ports(k.Port(v1.ProtocolTCP, 5432)))
+	require.Equal(t, old.Address(), db.Address())
+	require.NotEqual(t, db.Address(), k.Serve("web").Address())
+	require.NoError(t, k.Delete(db.Service))
+}
+
+func TestALaterAllocationIsNotTakenToHoldTheServedAddress(t *testing.T) {
+	n, k := start(t, noAddressHold, omitAllocationIP)
+	web := k.ServeUpstream("web")
+	address, lost := web.Address(), n.Allocations()[0].Path
+	n.Advance(time.Second)
+	seedAllocation(n, nsxsim.Pool1, "second", "shop/web")
+	n.Remove(lost)
+	require.NoError(t, k.Ensure(web.Service))
+	requireOneAllocation(t, n, address)
+}
+
+func TestAnAddressKeptAcrossAClassChangeSurvivesALostServer(t *testing.T) {
+	n, k := start(t, omitAllocationIP)
+	web := k.Serve("web")
+	address := web.Address()
+	change(t, k, web, class("private"))
+	n.Remove(n.Fronts()[0])
+	k.Restart(nil)
+	require.NoError(t, k.Ensure(web.Service))
+	requireOneAllocation(t, n, address)
+}
+
+func TestTakeoverRestoresAStatusThatUpstreamEmptied(t *testing.T) {
+	_, k := start(t)
+	web := k.ServeUpstream("web")
+	address := web.Address()
+	k.Edit(web.Service, class("private"))
+	change(t, k, web, func(s *v1.Service) { s.Status = v1.ServiceStatus{} })
+	require.Equal(t, address, web.Address())
+}
+
+func TestARetainedAddressThatTheSuccessorDoesNotUseStays(t *testing.T) {
+	n, k := start(t)
+	web := k.Serve("web")
+	allocation := n.Allocations()[0].Path
+	require.NoError(t, n.SetTag(allocation, scope.TagRetain, "true"))
+	require.NoError(t, k.Delete(web.Service))
+	require.NoError(t, k.Delete(k.Serve("web", class("private")).Service))
+	require.Equal(t, []string{allocation}, n.IDs())
+}
+
+func TestATakeoverThatWasCutShortIsFinished(t *testing.T) {
+	n, k := start(t, func(o *nsxsim.Options) { o.PartialRollback = true })
+	two := func(s *v1.Service) { s.Spec.Ports = append(s.Spec.Ports, k.Port(v1.ProtocolTCP, 81)) }
+	first := k.Serve("web", retain, two)
+	require.NoError(t, k.Delete(first.Service))
+	allow := n.RefuseWrites(n.servers(first.Address())["TCP/81"].Path)
+	second := k.Create("web", two)
+	require.Error(t, k.Ensure(second))
+	allow()
+	require.NoError(t, k.Ensure(second))
+	require.Len(t, n.Tagged(scope.TagOwnerUID, string(second.UID)), len(first.Parts)-1)
 }

@@ -98,7 +98,7 @@ func (t tenancy) addressOf(allocation *nsxt.Object) (address string, inDoubt boo
 	case address != "":
 		return address, t.strays[address].HasAny("", pool)
 	case serving.Len() == 1 && len(t.allocations[owner]) == 1:
-		return serving.UnsortedList()[0], false
+		return serving.UnsortedList()[0], allocation.Created.After(t.since[owner])
 	}
 	return "", serving.Len() > 0 || t.strayPools.HasAny("", pool)
 }

@@ -84,7 +84,7 @@ func (a *allocator) confirm(ctx context.Context, p placement, pauses []time.Dura
 		case err != nil && !errors.Is(err, nsxt.ErrNotFound):
 			return p, fmt.Errorf("%s: %w", allocating(p), err)
 		case state.Address != "":
-			p.address = cluster.CanonicalAddress(state.Address)
+			p.address, p.poolID = cluster.CanonicalAddress(state.Address), p.allocation.Collection().IPPoolID()
 			return p, nil
 		case state.Failure != "":
 			a.done()

@@ -2,7 +2,9 @@ package loadbalancer_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -177,4 +179,52 @@ func TestTheCostOfASweepGrowsWithPagesAndBatches(t *testing.T) {
 			require.Equal(t, requests, n.Counts().Requests)
 		})
 	}
+}
+
+func TestAnObjectThatChangedAfterTheListingIsNotDeleted(t *testing.T) {
+	n, k := start(t)
+	k.Leak("web")
+	allocation := n.Allocations()[0].Path
+	n.OnNextWrite(func() { assert.NoError(t, n.SetTag(allocation, scope.TagRetain, "true")) })
+	_, err := k.Command(sweep.Policy{})
+	require.ErrorContains(t, err, allocation)
+	require.Equal(t, []string{allocation}, n.IDs())
+}
+
+func TestAFailedDeleteOfUpstreamsLBServiceIsRetried(t *testing.T) {
+	n, k := start(t)
+	web := k.ServeUpstream("web")
+	allow := n.RefuseDeletion(n.List(nsxsim.LBServices)[0].Path)
+	require.Error(t, k.Delete(web.Service))
+	allow()
+	require.NoError(t, k.Delete(web.Service))
+	require.Empty(t, n.IDs())
+}
+
+func TestASecondOwnerTagDoesNotDisownAStampedPart(t *testing.T) {
+	n, k := start(t)
+	web := k.Serve("web")
+	allocation := n.Allocations()[0]
+	n.set(allocation.Path, "tags", append(allocation.Tags, nsxsim.Tag{Scope: "owner", Tag: "team-a"}))
+	require.NoError(t, k.Delete(web.Service))
+	require.Empty(t, n.IDs())
+}
+
+func TestAPoolWhoseNameCannotBeLookedUpIsNotTakenForEmpty(t *testing.T) {
+	n, k := start(t)
+	web := k.Create("web")
+	seedAllocation(n, nsxsim.Pool1, "of-web", "shop/web")
+	n.Inject(nsxsim.Fault{
+		Match:  func(r nsxsim.Request) bool { return strings.HasSuffix(r.Path, nsxsim.IPPools) },
+		Status: http.StatusForbidden, Code: nsxsim.CodeForbidden, Times: nsxsim.Forever,
+	})
+	require.ErrorContains(t, k.Delete(web), nsxsim.Pool1Name)
+}
+
+func TestANamesakesServiceIsNoDrift(t *testing.T) {
+	n, k := start(t)
+	contract.NewCluster(t, n, "prod").ServeUpstream("web")
+	drifted, err := k.Balancer.Drifted(t.Context(), k.Name, []*v1.Service{k.Serve("web").Service}, k.Nodes)
+	require.NoError(t, err)
+	require.Empty(t, drifted)
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -57,6 +58,9 @@ func describeAll(snap *snapshot, clusterName string, config *settings.LoadBalanc
 func (d describer) named(r scope.Resource, o *nsxt.Object) scope.Resource {
 	tags := tagMap(o.Tags)
 	r.Cluster, r.Stamp, r.NamedAfter = d.clusterName, scope.ReadStamp(tags), namedAfter(o.Path)
+	if o.Revision != nil {
+		r.Version = strconv.FormatInt(*o.Revision, 10)
+	}
 	r.Owner, _ = cluster.ParseServiceKey(tags[tagService])
 	r.Role, r.Foreign, r.Protected = roleOf(o), d.whyForeign(o, tags), d.whyProtected(o)
 	if address := cmp.Or(serverAddress(o), d.snap.addresses[o.Path]); address != "" {
@@ -106,9 +110,12 @@ func (d describer) whyForeign(o *nsxt.Object, tags map[string]string) string {
 	return malformedTag(o.Type, tags)
 }
 
+// conflictingTag overlooks a second owner tag on a stamped object: that scope is a popular one.
 func conflictingTag(o *nsxt.Object) string {
+	stamped := tagValue(o, scope.TagClusterUID) != ""
 	for _, tag := range o.Tags {
-		identifies := slices.Contains([]string{tagOwner, tagCluster, tagService, tagPort}, tag.Scope) || scope.IsStampTag(tag.Scope)
+		identifies := slices.Contains([]string{tagCluster, tagService, tagPort}, tag.Scope) ||
+			scope.IsStampTag(tag.Scope) || tag.Scope == tagOwner && !stamped
 		if identifies && tag.Value != tagValue(o, tag.Scope) {
 			return tag.Scope
 		}

@@ -43,13 +43,18 @@ type differ struct {
 	placement     placement
 	lbServicePath string
 	members       []nsxt.Member
+	sources       []string
 	used          sets.Set[string]
 }
 
 // diff compares a Service, at a known address, with its parts.
-func (t target) diff(p placement, lbServicePath string) (difference, error) {
+func (t target) diff(p placement, lbService nsxt.Object) (difference, error) {
+	sources, err := t.enforceableRanges(p.address, lbService)
+	if err != nil {
+		return difference{}, err
+	}
 	d := &differ{
-		target: t, placement: p, lbServicePath: lbServicePath,
+		target: t, placement: p, lbServicePath: lbService.Path, sources: sources,
 		members: membersFor(t.clusterName(), t.view.Service, t.nodes), used: sets.New[string](),
 	}
 	if p.allocation != nil {
@@ -113,31 +118,37 @@ func (d *differ) noteTags(current *nsxt.Object, wanted nsxt.Object) {
 	}
 }
 
-// discard first stamps a part as the Service's own and not retained. If the
-// deletion then fails, the sweeper can finish it.
+// discard first stamps a part as the Service's own and not retained, and closes
+// its port. If the deletion then fails, the sweeper can finish it.
 func (d *differ) discard(part *nsxt.Object) {
 	stamp := d.view.Stamp(stampOf(part))
-	if stamp.Retention == scope.RetainedByOperator {
-		return
-	}
-	stamp.Retention = scope.NotRetained
+	// A predecessor's address stays retained until some Service takes it over.
+	unclaimed := part.Type == nsxt.TypeAllocation && isRetained(part) && stampOf(part).OwnerUID != d.view.Service.UID
 	wanted := *part
-	wanted.Tags = withStamp(part.Tags, stamp)
-	if !part.Protected {
+	if stamp.Retention != scope.RetainedByOperator && !unclaimed {
+		stamp.Retention = scope.NotRetained
+		wanted.Tags = withStamp(part.Tags, stamp)
+		d.surplus = append(d.surplus, part.Path)
+	}
+	switch {
+	case part.Protected:
+	case part.VirtualServer.Enabled:
+		wanted.VirtualServer.Enabled = false
+		d.writes, d.functional = append(d.writes, wanted), true
+	default:
 		d.noteTags(part, wanted)
 	}
-	d.surplus = append(d.surplus, part.Path)
 }
 
 func (d *differ) inUse(o *nsxt.Object) bool { return len(d.snap.listing.Users(o.Path)) > 0 }
 
 func (d *differ) group() string {
-	if len(d.spec.sources) == 0 {
+	if len(d.sources) == 0 {
 		return ""
 	}
 	current := d.existing(nsxt.TypeGroup, cluster.RoleSourceRanges, d.inUse)
 	group := d.begin(current, nsxt.TypeGroup, nsxt.Groups, "")
-	assign(&group.Group.Addresses, d.spec.sources)
+	assign(&group.Group.Addresses, d.sources)
 	return d.finish(current, group, nil)
 }
 
@@ -176,6 +187,9 @@ func (d *differ) virtualServer(port v1.ServicePort, groupPath, persistencePath s
 	tags := map[string]string{tagPort: role, tagIPPool: d.placement.poolID, tagClass: d.placement.class}
 	if d.placement.ignoredIP != "" {
 		tags[tagIgnoredIP] = d.placement.ignoredIP
+	}
+	if groupPath != "" {
+		tags[tagSourceRanges] = hashRanges(d.sources)
 	}
 	d.finish(current, o, tags)
 	return nil

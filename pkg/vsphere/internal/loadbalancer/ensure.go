@@ -59,7 +59,7 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 
 // settled reports whether the Service has all that it should, and its status says so.
 func (b *Balancer) settled(sc scope.Scope, snap *snapshot, service *v1.Service, nodes []*v1.Node) (placement, bool) {
-	t, err := newTarget(b.config, snap, b.Glance(sc, snap.listing, service), nodes)
+	t, err := newTarget(b.config, snap, b.Glance(sc, snap.listing, service, nodes), nodes)
 	if err != nil {
 		return placement{}, false
 	}
@@ -71,7 +71,7 @@ func (b *Balancer) settled(sc scope.Scope, snap *snapshot, service *v1.Service, 
 	if err != nil || write {
 		return p, false
 	}
-	d, err := t.diff(p, lbService.Path)
+	d, err := t.diff(p, lbService)
 	return p, err == nil && d.empty()
 }
 
@@ -90,7 +90,7 @@ func (b *Balancer) converge(ctx context.Context, t target) (*v1.LoadBalancerStat
 		return nil, err
 	}
 	// A dry run finds what would refuse the Service before any part of it is made.
-	d, err := t.diff(p, lbService.Path)
+	d, err := t.diff(p, lbService)
 	if err == nil && d.creates {
 		err = b.MayCreate(ctx, t.view)
 	}
@@ -103,7 +103,7 @@ func (b *Balancer) converge(ctx context.Context, t target) (*v1.LoadBalancerStat
 		if p, err = b.reserve(ctx, a, p); err != nil {
 			return nil, err
 		}
-		if d, err = t.diff(p, lbService.Path); err != nil {
+		if d, err = t.diff(p, lbService); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +131,16 @@ func (b *Balancer) reserve(ctx context.Context, a *allocator, p placement) (plac
 	return reserved, err
 }
 
+// apply claims the allocation first, so that a crash cannot leave it retained for a predecessor.
 func (b *Balancer) apply(ctx context.Context, t target, d difference) error {
+	if len(d.allocationTags) > 0 {
+		// The virtual servers carry the retain tag too, and what they use is retained with them.
+		if err := b.inventory.write(ctx, d.allocationTags)[0]; isRefusal(err) {
+			b.Warn(t.view.Service, steward.ReasonStampFailed, "the allocation stays unstamped: "+err.Error())
+		} else if err != nil {
+			return fmt.Errorf("stamping the allocation: %w", err)
+		}
+	}
 	if len(d.writes) > 0 {
 		if err := b.excuseTags(t, b.inventory.write(ctx, d.writes)[0], d.functional); err != nil {
 			return fmt.Errorf("writing the load balancer: %w", err)
@@ -140,14 +149,6 @@ func (b *Balancer) apply(ctx context.Context, t target, d difference) error {
 	if d.replacedACL != "" {
 		b.Warn(t.view.Service, steward.ReasonAccessListReplaced,
 			fmt.Sprintf("the Service's source ranges replace the access list with group %s", d.replacedACL))
-	}
-	if len(d.allocationTags) > 0 {
-		err := b.inventory.write(ctx, d.allocationTags)[0]
-		// The virtual servers carry the retain tag, and what they use is retained with them.
-		if !isRefusal(err) {
-			return err
-		}
-		b.Warn(t.view.Service, steward.ReasonStampFailed, "the allocation stays unstamped: "+err.Error())
 	}
 	return nil
 }
@@ -173,7 +174,7 @@ func (b *Balancer) prune(ctx context.Context, t target, p placement, surplus []s
 	}
 	err := b.Discard(ctx, t.view, surplus...)
 	if err == nil || !isPublished(t.view.Service, p.address) {
-		return nil //nolint:nilerr // See above.
+		return nil
 	}
 	return &pruneError{err}
 }

@@ -162,7 +162,7 @@ func TestAnOperatorsSettingsSurviveEdits(t *testing.T) {
 	n.seed(nsxsim.Monitors+"/ping", nsxsim.Fields{"resource_type": "LBTcpMonitorProfile"})
 	n.set(server.Path, "access_list_control", nsxsim.AccessList{Action: "ALLOW", Enabled: true, GroupPath: nsxsim.Groups + "/office"})
 	n.set(server.PoolPath, "algorithm", "LEAST_CONNECTION")
-	monitors := append(n.get(server.PoolPath).MonitorPaths, nsxsim.Monitors+"/ping")
+	monitors := []string{n.get(server.PoolPath).MonitorPaths[0], nsxsim.Monitors + "/ping"}
 	n.set(server.PoolPath, "active_monitor_paths", monitors)
 	require.NoError(t, n.SetTag(server.Path, "cost-centre", "42"))
 
@@ -231,11 +231,11 @@ func TestARefusedServiceLeavesNoPart(t *testing.T) {
 		"port SCTP/9: NSX-T balances only TCP and UDP": func(s *v1.Service) {
 			s.Spec.Ports = append(s.Spec.Ports, v1.ServicePort{Protocol: v1.ProtocolSCTP, Port: 9, NodePort: 30009})
 		},
-		"has no node port":        func(s *v1.Service) { s.Spec.Ports[0].NodePort = 0 },
-		"is not an IP address":    func(s *v1.Service) { s.Spec.LoadBalancerIP = "web" },
-		"healthCheckNodePort":     func(s *v1.Service) { s.Spec.ExternalTrafficPolicy = v1.ServiceExternalTrafficPolicyLocal },
-		"is not a CIDR":           func(s *v1.Service) { s.Annotations[v1.AnnotationLoadBalancerSourceRangesKey] = "10.0.0.0/8,office" },
-		"the Service's IP family": func(s *v1.Service) { s.Spec.LoadBalancerSourceRanges = []string{"::/0"} },
+		"has no node port":              func(s *v1.Service) { s.Spec.Ports[0].NodePort = 0 },
+		"is not an IP address":          func(s *v1.Service) { s.Spec.LoadBalancerIP = "web" },
+		"healthCheckNodePort":           func(s *v1.Service) { s.Spec.ExternalTrafficPolicy = v1.ServiceExternalTrafficPolicyLocal },
+		"is not a CIDR":                 func(s *v1.Service) { s.Annotations[v1.AnnotationLoadBalancerSourceRangesKey] = "10.0.0.0/8,office" },
+		"the load balancer's IP family": func(s *v1.Service) { s.Spec.LoadBalancerSourceRanges = []string{"::/0"} },
 	} {
 		t.Run(cause, func(t *testing.T) {
 			n, k := start(t)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -74,6 +75,9 @@ func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[strin
 	for i, owned := range batch {
 		r := owned.Resource()
 		objects[i] = nsxt.Object{Type: nsxt.Type(r.Kind), Path: r.ID}
+		if revision, err := strconv.ParseInt(r.Version, 10, 64); err == nil {
+			objects[i].Revision = &revision
+		}
 	}
 	failures := inv.client.Delete(ctx, objects)
 	for id, err := range failures {

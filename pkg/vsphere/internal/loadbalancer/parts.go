@@ -3,6 +3,8 @@ package loadbalancer
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/sweep"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
@@ -15,9 +17,18 @@ type parts []*nsxt.Object
 // from parts of its own. Taking them over then would only delete them as surplus.
 func partsOf(snap *snapshot, view steward.View) parts {
 	items := view.Parts()
-	serving := slices.ContainsFunc(items, func(i *sweep.Item) bool {
-		return nsxt.Type(i.Resource.Kind) == nsxt.TypeVirtualServer && i.Resource.Stamp.OwnerUID == view.Service.UID
-	})
+	ownAddresses, retainedAddresses := sets.New[string](), sets.New[string]()
+	for _, item := range items {
+		switch r := item.Resource; {
+		case nsxt.Type(r.Kind) != nsxt.TypeVirtualServer:
+		case r.Stamp.OwnerUID == view.Service.UID:
+			ownAddresses.Insert(r.Addresses...)
+		case item.Verdict == sweep.Retained:
+			retainedAddresses.Insert(r.Addresses...)
+		}
+	}
+	// Both on one address means a takeover that was cut short.
+	serving := ownAddresses.Len() > 0 && ownAddresses.Intersection(retainedAddresses).Len() == 0
 	var own parts
 	for _, item := range items {
 		if !serving || item.Verdict != sweep.Retained || item.Resource.Stamp.OwnerUID == view.Service.UID {

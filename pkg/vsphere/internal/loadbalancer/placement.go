@@ -39,25 +39,38 @@ func (t target) place() (placement, error) {
 	server := t.parts.ofType(nsxt.TypeVirtualServer).prefer(func(o *nsxt.Object) bool {
 		return slices.Contains(published, serverAddress(o))
 	})
-	if server != nil {
-		if p, stays := t.stay(server, askedPool, slices.Contains(published, serverAddress(server))); stays {
-			return p, nil
-		}
+	if server == nil {
+		return t.placeAnew(askedPool, published), nil
+	}
+	if p, stays := t.stay(server, askedPool, t.builtFor(server)); stays {
+		return p, nil
+	}
+	if len(published) == 0 && tagValue(server, tagIPPool) == askedPool {
+		published = []string{serverAddress(server)}
 	}
 	return t.placeAnew(askedPool, published), nil
 }
 
+// builtFor tells the Service's own virtual server from one that a predecessor left.
+// Upstream empties the status after a change of class, so age is evidence too.
+func (t target) builtFor(server *nsxt.Object) bool {
+	service, madeFor := t.view.Service, stampOf(server).OwnerUID
+	return madeFor == service.UID || slices.Contains(cluster.Published(service), serverAddress(server)) ||
+		madeFor == "" && server.Created.After(service.CreationTimestamp.Time)
+}
+
 // stay keeps the Service where a virtual server is, if that is right.
-func (t target) stay(server *nsxt.Object, askedPool string, published bool) (placement, bool) {
+func (t target) stay(server *nsxt.Object, askedPool string, own bool) (placement, bool) {
 	p := placement{class: t.spec.class, address: serverAddress(server), serving: true}
-	p.allocation = t.allocationOf(p.address)
 	p.poolID = cmp.Or(tagValue(server, tagIPPool), askedPool)
-	if p.allocation != nil {
+	if p.allocation = t.allocationOf(p.address); p.allocation != nil {
 		p.poolID = p.allocation.Collection().IPPoolID()
+	} else if !own {
+		// The address was released, and may be somebody else's by now.
+		return placement{}, false
 	}
-	stamp := stampOf(server)
 	if requested := t.spec.requested; requested != "" && requested != p.address {
-		takeover := published && stamp.OwnerUID == ""
+		takeover := own && stampOf(server).OwnerUID == ""
 		if !takeover && tagValue(server, tagIgnoredIP) != requested {
 			return placement{}, false
 		}
@@ -69,7 +82,7 @@ func (t target) stay(server *nsxt.Object, askedPool string, published bool) (pla
 		return p, true
 	}
 	// What a deleted Service left in another pool must not, say, put a private Service on a public address.
-	if !published && stamp.OwnerUID != t.view.Service.UID && stamp.Retention == scope.NotRetained {
+	if !own && !isRetained(server) && !isRetained(p.allocation) && stampOf(p.allocation).OwnerUID != t.view.Service.UID {
 		return placement{}, false
 	}
 	p.class = cmp.Or(tagValue(server, tagClass), p.class)
@@ -78,20 +91,26 @@ func (t target) stay(server *nsxt.Object, askedPool string, published bool) (pla
 	return p, true
 }
 
-// placeAnew is for a Service with no virtual server where it belongs. An
-// earlier attempt may have got as far as the allocation.
-func (t target) placeAnew(askedPool string, published []string) placement {
+func isRetained(o *nsxt.Object) bool { return stampOf(o).Retention != scope.NotRetained }
+
+// placeAnew is for a Service with no virtual server where it belongs. It may
+// have lost one, or an earlier attempt may have got as far as the allocation.
+func (t target) placeAnew(askedPool string, earlier []string) placement {
 	p := placement{class: t.spec.class, poolID: askedPool, address: t.spec.requested}
-	if p.address == "" && len(published) > 0 {
-		p.address, p.preferred = published[0], true
+	if p.address == "" && len(earlier) > 0 {
+		p.address, p.preferred = earlier[0], true
 	}
-	inPool := t.parts.ofType(nsxt.TypeAllocation).where(func(o *nsxt.Object) bool { return o.Collection().IPPoolID() == askedPool })
-	p.allocation = inPool.find(func(o *nsxt.Object) bool {
+	published := slices.Contains(cluster.Published(t.view.Service), p.address)
+	usable := t.parts.ofType(nsxt.TypeAllocation).where(func(o *nsxt.Object) bool {
+		holdsPublished := published && cmp.Or(t.snap.addresses[o.Path], p.address) == p.address
+		return o.Collection().IPPoolID() == askedPool || holdsPublished
+	})
+	p.allocation = usable.find(func(o *nsxt.Object) bool {
 		return p.address != "" && cmp.Or(t.snap.addresses[o.Path], cluster.CanonicalAddress(o.Allocation.Address)) == p.address
 	})
 	if p.allocation == nil {
 		// One whose address is not known may be the one, and any will do when none was asked for.
-		p.allocation = inPool.find(func(o *nsxt.Object) bool {
+		p.allocation = usable.find(func(o *nsxt.Object) bool {
 			return t.spec.requested == "" || t.snap.addresses[o.Path] == "" && !t.snap.failed.Has(o.Path)
 		})
 	}

@@ -47,7 +47,10 @@ func (r *reader) read(ctx context.Context, everyPool bool) (*snapshot, error) {
 	if err := g.list(ctx, []nsxt.Collection{nsxt.LBServices, nsxt.Monitors}, r.optionalCollections()); err != nil {
 		return nil, err
 	}
-	needed, others := g.ipPools(everyPool)
+	needed, others, err := g.ipPools(everyPool)
+	if err != nil {
+		return nil, err
+	}
 	if err := g.list(ctx, append(allocationsOf(needed), nsxt.Pools), allocationsOf(others)); err != nil {
 		return nil, err
 	}
@@ -115,7 +118,7 @@ func (g *reading) poolIsGone(id string) bool {
 }
 
 // ipPools returns the pools that must be read, and the others that should be.
-func (g *reading) ipPools(everyPool bool) (needed, others sets.Set[string]) {
+func (g *reading) ipPools(everyPool bool) (needed, others sets.Set[string], err error) {
 	g.reader.mu.Lock()
 	needed, others = g.ourPools.Clone(), sets.New[string]()
 	everyPool = everyPool || g.ourPools == nil
@@ -124,6 +127,8 @@ func (g *reading) ipPools(everyPool bool) (needed, others sets.Set[string]) {
 	for _, class := range g.config.Classes {
 		if id, err := poolID(g.snap, class); err == nil {
 			needed.Insert(id)
+		} else if g.snap.unreadable[nsxt.IPPools] != nil {
+			return nil, nil, err
 		}
 	}
 	for _, pool := range g.snap.byType[nsxt.TypeIPPool] {
@@ -131,7 +136,7 @@ func (g *reading) ipPools(everyPool bool) (needed, others sets.Set[string]) {
 			others.Insert(pool.ID())
 		}
 	}
-	return needed, others
+	return needed, others, nil
 }
 
 // poolsInTags returns the pools that the cluster's virtual servers name, if they may exist.

@@ -31,23 +31,21 @@ func (b *Balancer) closeExposedPorts(ctx context.Context, t target) error {
 
 // exposed returns the virtual servers that admit more clients than the Service allows.
 func (t target) exposed() parts {
-	allowed, err := sourceRanges(t.view.Service)
-	if err == nil && len(allowed) == 0 {
-		return nil
-	}
 	return t.parts.ofType(nsxt.TypeVirtualServer).where(func(o *nsxt.Object) bool {
-		return o.VirtualServer.Enabled && !t.restrictsTo(o.VirtualServer.AccessList, allowed)
+		allowed, err := sourceRanges(t.view.Service, serverAddress(o))
+		restricted := err != nil || len(allowed) > 0
+		return restricted && o.VirtualServer.Enabled && !t.restrictsTo(o, allowed)
 	})
 }
 
-func (t target) restrictsTo(list nsxt.AccessList, allowed []string) bool {
+func (t target) restrictsTo(server *nsxt.Object, allowed []string) bool {
+	list := server.VirtualServer.AccessList
 	if !list.Enabled || !list.Allow {
 		return false
 	}
 	group := t.snap.objects[list.GroupPath]
 	if group == nil {
-		// It was written for this Service, and can no longer be read to show otherwise.
-		return t.ours(list.GroupPath)
+		return t.ours(list.GroupPath) && tagValue(server, tagSourceRanges) == hashRanges(allowed)
 	}
 	admitted := group.Group.Addresses
 	return len(admitted) > 0 && !slices.ContainsFunc(admitted, func(text string) bool { return !covered(text, allowed) })

@@ -111,3 +111,42 @@ func TestAGroupThatCanNoLongerBeListedKeepsTheFinalizer(t *testing.T) {
 	require.NoError(t, k.Delete(web.Service))
 	require.Empty(t, n.IDs())
 }
+
+func TestRangesFollowTheFamilyOfTheAddressNotOfTheService(t *testing.T) {
+	n, k := start(t)
+	web := k.Serve("web", sources("::/0", "10.0.0.0/8"), func(s *v1.Service) {
+		s.Spec.IPFamilies = []v1.IPFamily{v1.IPv6Protocol, v1.IPv4Protocol}
+	})
+	require.Equal(t, []string{"10.0.0.0/8"}, n.get(n.servers(web.Address())["TCP/80"].AccessList.GroupPath).GroupAddresses)
+}
+
+func TestWithAnUnreadableGroupPortsCloseOnlyIfTheRangesChange(t *testing.T) {
+	n, k := start(t)
+	web := k.Serve("web", sources("10.0.0.0/8"))
+	n.Forbid(nsxsim.Groups)
+	k.Restart(nil)
+	require.Error(t, k.Ensure(web.Service))
+	require.True(t, n.servers(web.Address())["TCP/80"].Enabled)
+
+	k.Edit(web.Service, sources("10.1.1.1/32"))
+	require.Error(t, k.Ensure(web.Service))
+	require.False(t, n.servers(web.Address())["TCP/80"].Enabled)
+}
+
+func TestARemovedPortIsClosedEvenIfItCannotBeDeleted(t *testing.T) {
+	n, k := start(t)
+	web := k.Serve("web")
+	old := n.Fronts()[0]
+	n.RefuseDeletion(old)
+	k.Edit(web.Service, ports(k.Port(v1.ProtocolTCP, 8080)))
+	require.ErrorContains(t, k.Ensure(web.Service), old)
+	require.False(t, n.get(old).Enabled)
+}
+
+func TestRangesAreRefusedOnADistributedLBService(t *testing.T) {
+	n, k := start(t)
+	n.seed(nsxsim.LBServices+"/dlb", nsxsim.Fields{"size": "DLB"})
+	reconfigure(n, k, "lb-service-id = dlb")
+	require.ErrorContains(t, k.Ensure(k.Create("web", sources("10.0.0.0/8"))), "distributed")
+	require.Zero(t, n.Writes())
+}

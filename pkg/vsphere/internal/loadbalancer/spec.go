@@ -15,12 +15,7 @@ import (
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
 )
 
-const (
-	annotationClass = "loadbalancer.vmware.io/class"
-	// maxSourceRanges is NSX's limit for one IPAddressExpression.
-	maxSourceRanges = 4000
-	sizeDistributed = "DLB"
-)
+const annotationClass = "loadbalancer.vmware.io/class"
 
 // refusal is a failure that waiting will not mend: the Service or the configuration has to change.
 type refusal struct{ reason string }
@@ -35,8 +30,6 @@ type spec struct {
 	ports []v1.ServicePort
 	// requested is the loadBalancerIP, if any.
 	requested string
-	// sources are the client ranges to admit, sorted. None admits everybody.
-	sources []string
 	// affinitySeconds is zero without session affinity.
 	affinitySeconds int64
 	// healthPort is kube-proxy's health port for externalTrafficPolicy Local, or zero.
@@ -59,13 +52,6 @@ func parseSpec(service *v1.Service, config *settings.LoadBalancer) (spec, error)
 		if _, err := netip.ParseAddr(s.requested); err != nil {
 			errs = append(errs, refusef("loadBalancerIP %q is not an IP address", text))
 		}
-	}
-	var err error
-	if s.sources, err = sourceRanges(service); err != nil {
-		errs = append(errs, err)
-	}
-	if len(s.sources) > 0 && config.Size == sizeDistributed {
-		errs = append(errs, refusef("loadBalancerSourceRanges cannot be enforced on a distributed load balancer"))
 	}
 	s.affinitySeconds = affinitySeconds(service)
 	if service.Spec.ExternalTrafficPolicy == v1.ServiceExternalTrafficPolicyLocal {
@@ -99,32 +85,6 @@ func affinitySeconds(service *v1.Service) int64 {
 		return int64(*config.ClientIP.TimeoutSeconds)
 	}
 	return int64(v1.DefaultClientIPServiceAffinitySeconds)
-}
-
-// sourceRanges keeps the ranges of the Service's first family, since an NSX
-// group holds one family and the load balancer has one address.
-func sourceRanges(service *v1.Service) ([]string, error) {
-	asked := cluster.SourceRanges(service)
-	ranges, open := sets.New[string](), false
-	for _, text := range asked {
-		prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-		if err != nil {
-			return nil, refusef("source range %q is not a CIDR such as 10.0.0.0/24", text)
-		}
-		if prefix.Addr().Is6() == wantsIPv6(service) {
-			ranges.Insert(prefix.Masked().String())
-			open = open || prefix.Bits() == 0
-		}
-	}
-	switch {
-	case len(asked) == 0 || open:
-		return nil, nil
-	case ranges.Len() == 0:
-		return nil, refusef("no source range is of the Service's IP family, so no client could connect")
-	case ranges.Len() > maxSourceRanges:
-		return nil, refusef("%d source ranges are more than the %d that NSX-T allows", ranges.Len(), maxSourceRanges)
-	}
-	return sets.List(ranges), nil
 }
 
 func wantsIPv6(service *v1.Service) bool {

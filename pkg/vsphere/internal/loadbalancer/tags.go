@@ -24,6 +24,10 @@ const (
 // takeover. Honouring it afterwards would change a running Service's address.
 const tagIgnoredIP = "mooring.dev/ignored-ip"
 
+// tagSourceRanges holds a hash of the ranges that a virtual server admits,
+// for when its group can no longer be read.
+const tagSourceRanges = "mooring.dev/source-ranges"
+
 // tagMap keeps the first value of each scope.
 func tagMap(tags []nsxt.Tag) map[string]string {
 	values := make(map[string]string, len(tags))

@@ -33,9 +33,6 @@ func newTarget(config *settings.LoadBalancer, snap *snapshot, view steward.View,
 	if t.spec, err = parseSpec(view.Service, config); err != nil {
 		return t, err
 	}
-	if err := snap.unreadable[nsxt.Groups]; err != nil && len(t.spec.sources) > 0 {
-		return t, fmt.Errorf("loadBalancerSourceRanges needs an NSX group: %w", err)
-	}
 	if err := snap.unreadable[nsxt.PersistenceProfiles]; err != nil && t.spec.affinitySeconds > 0 {
 		return t, fmt.Errorf("sessionAffinity ClientIP needs an NSX persistence profile: %w", err)
 	}
@@ -62,7 +59,7 @@ func (t target) tag(o *nsxt.Object, more map[string]string) {
 	tags[tagService] = t.serviceName()
 	maps.Copy(tags, more)
 	maps.Copy(tags, t.view.Stamp(stampOf(o)).Tags())
-	o.Tags = withTags(o.Tags, tags, func(key string) bool { return scope.IsStampTag(key) || key == tagIgnoredIP })
+	o.Tags = withTags(o.Tags, tags, func(key string) bool { return scope.IsStampTag(key) || key == tagIgnoredIP || key == tagSourceRanges })
 }
 
 func balancerName(clusterName string, service *v1.Service) string {

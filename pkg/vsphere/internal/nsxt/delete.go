@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/mooring-project/mooring/internal/batch"
@@ -13,6 +15,7 @@ const maxDeleteObjects = 500
 
 // Delete removes objects by Type and Path, and returns the failures by path.
 // One that is already gone is no failure, and nothing in use is forced out.
+// One whose Revision is set, and is no longer current, fails with ErrConflict.
 //
 // Types go one after another, users first, and a failure holds nothing back.
 // NSX does not know that a virtual server uses an allocation, so pass an
@@ -43,7 +46,15 @@ func (c *Client) Delete(ctx context.Context, objects []Object) map[string]error 
 func (c *Client) newDeleteBatcher(window time.Duration) *batch.Batcher[node] {
 	return batch.New(batch.Options[node]{
 		Send: func(ctx context.Context, nodes func() []node) error {
-			return c.patch(ctx, operation{name: "delete", repeatable: true}, false, nodes)
+			op := operation{name: "delete", repeatable: true}
+			check := !slices.ContainsFunc(nodes(), func(n node) bool { return n.anyRevision })
+			err := c.patch(ctx, op, check, nodes)
+			// After a lost reply every revision names a missing object, and halving would find each in turn.
+			var status *statusError
+			if check && errors.Is(err, ErrConflict) && errors.As(err, &status) && status.status == http.StatusNotFound {
+				return c.patch(ctx, op, false, nodes)
+			}
+			return err
 		},
 		Split:       isRefusal,
 		Window:      window,

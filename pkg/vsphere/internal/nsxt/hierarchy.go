@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/vmware/vsphere-automation-sdk-go/runtime/data"
@@ -17,6 +18,9 @@ import (
 
 // node is one object's part of a hierarchical request.
 type node struct {
+	// anyRevision marks a deletion that names no revision.
+	anyRevision bool
+
 	path string
 	// parent is zero for an object directly under /infra.
 	parent parent
@@ -30,7 +34,13 @@ type parent struct{ targetType, id string }
 func writeNode(o Object) (node, error) { return newNode(o, o.encode(), fields{}) }
 
 func deleteNode(o Object) (node, error) {
-	return newNode(o, o.identity(fields{}), fields{"marked_for_delete": "true"})
+	body := o.identity(fields{})
+	if o.Revision != nil {
+		body["_revision"] = strconv.FormatInt(*o.Revision, 10)
+	}
+	n, err := newNode(o, body, fields{"marked_for_delete": "true"})
+	n.anyRevision = o.Revision == nil
+	return n, err
 }
 
 func newNode(o Object, body, wrapper fields) (node, error) {

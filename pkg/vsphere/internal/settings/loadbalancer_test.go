@@ -137,7 +137,7 @@ func TestNSXLimitsAreEnforcedExactly(t *testing.T) {
 		file  func(int) string
 		fault string
 	}{
-		{19, many, "room for only 19"},
+		{17, many, "room for only 17"},
 		{128, func(n int) string { return withTags(long(n) + ": v") }, "key is longer than NSX's limit of 128"},
 		{256, func(n int) string { return withTags("k: " + long(n)) }, `tag "k" is longer than NSX's limit of 256`},
 		{255, func(n int) string { return withClasses("ipPoolId: "+long(n), "") }, "ipPoolId: is longer than NSX's limit of 255"},

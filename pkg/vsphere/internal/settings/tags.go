@@ -13,8 +13,8 @@ import (
 const (
 	maxScopeLength = 128
 	maxTagLength   = 256
-	// NSX allows 30 tags on an object, and Mooring may write 11 of them, ownerScope included.
-	maxExtraTags = 30 - 11
+	// NSX allows 30 tags on an object, and Mooring may write 13 of them, ownerScope included.
+	maxExtraTags = 30 - 13
 
 	ownerScope     = "owner"
 	reservedPrefix = "mooring.dev/"
