@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/mooring-project/mooring/internal/check"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
@@ -76,6 +77,8 @@ func (p *nsxProbe) resolve(ctx context.Context, ref reference) *nsxt.Object {
 		if ref.path != "" {
 			result.Outcome = check.Untested
 		}
+	case strings.HasPrefix(ref.path, "/global-infra/") || strings.HasPrefix(ref.path, "/orgs/"):
+		result.Outcome, result.Detail = check.Untested, "only objects under /infra are looked up"
 	case len(found) == 0:
 		result.Detail, result.Remedy = "it is not in "+string(ref.collection), "Create it, or correct the cloud-config. Letter case matters."
 	case len(found) > 1:
