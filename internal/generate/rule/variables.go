@@ -1,0 +1,152 @@
+package rule
+
+import (
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/mooring-project/mooring/internal/generate/expr"
+	"github.com/mooring-project/mooring/pkg/apis/generate/v1alpha1"
+)
+
+const (
+	variableRequest      = "request"
+	variableElement      = "element"
+	variableElementIndex = "elementIndex"
+)
+
+var requestFields = []string{"object", "name", "namespace", "operation"}
+
+// template returns nil only with a fault.
+func (c *compiler) template(value any, path *field.Path) *expr.Template {
+	t, err := expr.NewTemplate(value)
+	if err != nil {
+		c.fault(path, "%v", err)
+		return nil
+	}
+	c.checkNames(t.Paths(), path)
+	return t
+}
+
+func (c *compiler) decode(raw []byte, path *field.Path) any {
+	var value any
+	if err := json.Unmarshal(raw, &value); err != nil {
+		c.fault(path, "%v", err)
+	}
+	return value
+}
+
+// operand compiles a value that expressions will work on. One that is not set gives nil.
+func (c *compiler) operand(value *apiextensionsv1.JSON, path *field.Path) *expr.Template {
+	if value == nil {
+		return nil
+	}
+	return c.template(expr.Input(c.decode(value.Raw, path)), path)
+}
+
+// expression takes one with or without braces around it. It returns nil only with a fault.
+func (c *compiler) expression(text string, path *field.Path) *expr.Expression {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{{") && strings.HasSuffix(text, "}}") {
+		text = text[len("{{") : len(text)-len("}}")]
+	}
+	e, err := expr.Parse(text)
+	if err != nil {
+		c.fault(path, "%v", err)
+	}
+	return e
+}
+
+// checkNames refuses a variable that never exists, which a default would otherwise hide.
+func (c *compiler) checkNames(names []string, path *field.Path) {
+	for _, name := range names {
+		parts := strings.Split(name, ".")
+		switch {
+		case !slices.Contains(c.variables, parts[0]):
+			c.fault(path, "there is no variable %q", parts[0])
+		case parts[0] == variableRequest && len(parts) > 1 && !slices.Contains(requestFields, parts[1]):
+			c.fault(path, "request.%s is not available: request has %s", parts[1], strings.Join(requestFields, ", "))
+		}
+	}
+}
+
+// guard is a context, and the preconditions that may use it.
+type guard struct {
+	variables []variable
+	any, all  []condition
+}
+
+type variable struct {
+	name            string
+	value, fallback *expr.Template
+	query           *expr.Expression
+}
+
+// guard leaves the context's variables in scope.
+func (c *compiler) guard(context []v1alpha1.ContextEntry, conditions *v1alpha1.Conditions, path *field.Path) guard {
+	var g guard
+	for i, entry := range context {
+		g.variables = append(g.variables, c.variable(entry, path.Child("context").Index(i)))
+	}
+	if conditions != nil {
+		g.any = c.conditions(conditions.Any, path.Child("preconditions", "any"))
+		g.all = c.conditions(conditions.All, path.Child("preconditions", "all"))
+	}
+	return g
+}
+
+func (c *compiler) variable(entry v1alpha1.ContextEntry, path *field.Path) variable {
+	if entry.Name == variableRequest || entry.Name == variableElement || entry.Name == variableElementIndex || strings.Contains(entry.Name, ".") {
+		c.fault(path.Child("name"), "%q is reserved, or has a dot", entry.Name)
+	}
+	spec, path := entry.Variable, path.Child("variable")
+	v := variable{
+		name:     entry.Name,
+		value:    c.operand(spec.Value, path.Child("value")),
+		fallback: c.operand(spec.Default, path.Child("default")),
+	}
+	if spec.JMESPath != "" {
+		if v.query = c.expression(spec.JMESPath, path.Child("jmesPath")); v.query != nil && spec.Value == nil {
+			c.checkNames(v.query.Paths(), path.Child("jmesPath"))
+		}
+	} else if spec.Value == nil {
+		c.fault(path, "set value or jmesPath")
+	}
+	c.variables = append(c.variables, entry.Name)
+	return v
+}
+
+// enter adds the context to the variables, and reports whether the preconditions hold.
+func (g guard) enter(variables expr.Variables) (expr.Variables, bool, error) {
+	for _, v := range g.variables {
+		value, err := v.evaluate(variables)
+		if (value == nil || err != nil) && v.fallback != nil {
+			value, err = v.fallback.Render(variables)
+		}
+		variables = variables.WithResult(v.name, value, err)
+	}
+	for _, c := range g.all {
+		if holds, err := c.holds(variables); !holds {
+			return variables, false, err
+		}
+	}
+	for _, c := range g.any {
+		if holds, err := c.holds(variables); holds || err != nil {
+			return variables, holds, err
+		}
+	}
+	return variables, len(g.any) == 0, nil
+}
+
+func (v variable) evaluate(variables expr.Variables) (any, error) {
+	if v.value == nil {
+		return v.query.Lookup(variables)
+	}
+	value, err := v.value.Render(variables)
+	if err != nil || v.query == nil {
+		return value, err
+	}
+	return v.query.Apply(value)
+}
