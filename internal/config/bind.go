@@ -21,9 +21,6 @@ func (b *binder) bindSection(n node) {
 	case section == nil:
 		b.unknownSection(n)
 		b.skip(n)
-	case section.Unused:
-		b.warnUnused(section, n.line)
-		b.skip(n)
 	case section.Named && b.format == formatYAML:
 		b.bindYAMLSubsections(section, n)
 	case section.Named && n.subsection == "":
@@ -46,13 +43,6 @@ func (b *binder) skip(n node) {
 		}
 	}
 	b.afterSecret = true
-}
-
-func (b *binder) warnUnused(section *Section, line int) {
-	if values := b.Section(section); values.line == 0 {
-		values.line = line
-		values.Warnf(nil, "this release does not use this section")
-	}
 }
 
 func (b *binder) bindYAMLSubsections(section *Section, n node) {

@@ -44,7 +44,7 @@ port = not looked at
 		"f:13: the value has an unclosed quote",
 		"f:14: expected a section header",
 		`warning: f:11: [Global]: unknown key "hots" is ignored; the nearest known key is "host"`,
-		"warning: f:12: [Disk]: this release does not use this section",
+		"warning: f:12: unknown section",
 	)
 }
 
@@ -106,16 +106,15 @@ func TestInvalidEnvironmentVariableIsNamed(t *testing.T) {
 
 func TestWhatIsIgnoredDrawsOneWarning(t *testing.T) {
 	for text, want := range map[string]string{
-		"global:\n  ca_file: a":                  `f:2: global: unknown key "ca_file" is ignored; the nearest known key is "caFile"`,
-		"[Global]\npassword = p\nprot = 1":       `f:3: [Global]: unknown key "prot" is ignored; the nearest known key is "port"`,
-		"[Global]\ninsecure = true":              `f:2: [Global]: unknown key "insecure" is ignored; the nearest known key is "insecure-flag"`,
-		"[Globl]\nhost = h\nport = 1":            `f:1: unknown section "Globl" is ignored; the nearest known section is "Global"`,
-		"[VirtualCenter \"a\"]\nport = 1":        `f:2: [VirtualCenter "a"]: unknown key "port" is ignored; it belongs in [Global]`,
-		"global:\nhost: h":                       "f:2: host: ignored outside a section; indent it under global",
-		"[VirtualCenter]\nhost = h":              `f:1: [VirtualCenter]: ignored, because it needs a name, as in [VirtualCenter "name"]`,
-		"[Global \"a\"]\nhost = h":               "f:1: [Global]: ignored, because it has a name and this section takes none",
-		"[Disk \"a\"]\nx = 1\n[disk \"b\"]\ny=2": "f:1: [Disk]: this release does not use this section",
-		"global:\n---\nglobal: {host: h}":        "f:3: only the first YAML document is read; what follows its end is ignored",
+		"global:\n  ca_file: a":            `f:2: global: unknown key "ca_file" is ignored; the nearest known key is "caFile"`,
+		"[Global]\npassword = p\nprot = 1": `f:3: [Global]: unknown key "prot" is ignored; the nearest known key is "port"`,
+		"[Global]\ninsecure = true":        `f:2: [Global]: unknown key "insecure" is ignored; the nearest known key is "insecure-flag"`,
+		"[Globl]\nhost = h\nport = 1":      `f:1: unknown section "Globl" is ignored; the nearest known section is "Global"`,
+		"[VirtualCenter \"a\"]\nport = 1":  `f:2: [VirtualCenter "a"]: unknown key "port" is ignored; it belongs in [Global]`,
+		"global:\nhost: h":                 "f:2: host: ignored outside a section; indent it under global",
+		"[VirtualCenter]\nhost = h":        `f:1: [VirtualCenter]: ignored, because it needs a name, as in [VirtualCenter "name"]`,
+		"[Global \"a\"]\nhost = h":         "f:1: [Global]: ignored, because it has a name and this section takes none",
+		"global:\n---\nglobal: {host: h}":  "f:3: only the first YAML document is read; what follows its end is ignored",
 	} {
 		f := mustRead(t, text)
 		assert.Equal(t, []string{want}, f.Warnings())

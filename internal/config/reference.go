@@ -11,17 +11,9 @@ var typeNames = map[Type]string{
 
 // Reference returns Markdown with a second-level heading and a table of keys for each section.
 func (s Schema) Reference() string {
-	var parts, unused []string
+	var parts []string
 	for _, section := range s {
-		if section.Unused {
-			unused = append(unused, "- "+section.heading()+"\n")
-			continue
-		}
 		parts = append(parts, section.reference())
-	}
-	if len(unused) > 0 {
-		parts = append(parts, "## Unused sections\n\n"+
-			"This release accepts each of these with a warning, and does not use it.\n\n"+strings.Join(unused, ""))
 	}
 	return strings.Join(parts, "\n")
 }

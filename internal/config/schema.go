@@ -52,9 +52,7 @@ type Section struct {
 	Help string
 	// Named sections occur once for each name, as in [Class "public"].
 	Named bool
-	// Unused sections are accepted with one warning, and their keys are not looked at.
-	Unused bool
-	Keys   []*Key
+	Keys  []*Key
 }
 
 // Schema is everything that one back end reads.

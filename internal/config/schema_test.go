@@ -22,7 +22,7 @@ var (
 		Keys: []*Key{host, password, caFile, insecure, port, centres, families, tags}}
 	center = &Section{Name: "VirtualCenter", YAMLName: "vcenter", Named: true, Help: "For one.",
 		Keys: []*Key{host, password}}
-	testSchema = Schema{global, center, {Name: "Disk", YAMLName: "disk", Unused: true}}
+	testSchema = Schema{global, center}
 )
 
 type namedReader struct{ *strings.Reader }
@@ -72,7 +72,6 @@ func TestReferenceDescribesEachDeclaration(t *testing.T) {
 		`On \| off.`,
 		"## `[VirtualCenter \"NAME\"]` or `vcenter.NAME`",
 		"| `host` | `host` | text | The host. |\n",
-		"- `[Disk]` or `disk`\n",
 	} {
 		assert.Contains(t, page, want)
 	}
