@@ -10,8 +10,7 @@ import (
 )
 
 const (
-	// youth is how long a new Node's machine may be missing from the cloud's listings.
-	youth = 2 * time.Minute
+	defaultYouth = 2 * time.Minute
 	// confirmation is the least time between the two proofs that let a Node go.
 	confirmation = 30 * time.Second
 	// lapse ends a proof that was not followed up, as when the Node became ready again.

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Config struct {
 	Scheme string
 	Lookup Lookup
 	Events record.EventRecorder
+	// Youth is how long a new Node's machine may be missing from the cloud's listings. The default is two minutes.
+	Youth time.Duration
 	// Labels are added to each Node as it is initialised.
 	Labels map[string]string
 	// KeepBecause, if set, says why no Node is ever reported gone.
@@ -51,6 +54,7 @@ func New(config Config) *Instances {
 	if config.Clock == nil {
 		config.Clock = clock.RealClock{}
 	}
+	config.Youth = cmp.Or(config.Youth, defaultYouth)
 	return &Instances{config: config, events: notices{recorder: config.Events}}
 }
 
@@ -91,8 +95,8 @@ func (i *Instances) machine(ctx context.Context, node *v1.Node, maxAge time.Dura
 		return machine, nil
 	case node.Spec.ProviderID == "":
 		err = errors.New("no machine was found, but without a provider id that does not prove it gone")
-	case i.config.Clock.Since(node.CreationTimestamp.Time) < youth:
-		err = fmt.Errorf("no machine was found, but the Node is under %s old and its machine may not be listed yet", youth)
+	case i.config.Clock.Since(node.CreationTimestamp.Time) < i.config.Youth:
+		err = fmt.Errorf("no machine was found, but the Node is under %s old and its machine may not be listed yet", i.config.Youth)
 	default:
 		return machine, nil
 	}

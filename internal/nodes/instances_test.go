@@ -92,7 +92,7 @@ func TestYoungNodeIsSpared(t *testing.T) {
 	machine, err := w.State(t.Context(), w.node)
 	assert.ErrorContains(t, err, "may not be listed yet")
 	assert.Equal(t, Unknown, machine.State)
-	assert.False(t, w.deletedWithin(youth+confirmation))
+	assert.False(t, w.deletedWithin(defaultYouth+confirmation))
 	assert.True(t, w.deletedWithin(time.Second))
 }
 

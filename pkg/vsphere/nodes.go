@@ -17,6 +17,9 @@ import (
 // credentialsPeriod is how often the watched Secret and the secrets directory are looked at.
 const credentialsPeriod = time.Second
 
+// nodeYouth is short, because vCenter lists a VM before it boots.
+const nodeYouth = 20 * time.Second
+
 // The reasons of the events on kube-system that tell how new credentials fared.
 const (
 	reasonLoginSucceeded = "VCenterLoginSucceeded"
@@ -34,7 +37,8 @@ func (p *provider) startNodes(client kubernetes.Interface, events record.EventRe
 		sites = append(sites, vmnodes.Site{Client: login.client, Config: login.config})
 	}
 	config := nodes.Config{
-		Scheme: vmnodes.Scheme, Lookup: vmnodes.New(sites, p.settings.Nodes), Events: events, Labels: p.options.NodeLabels,
+		Scheme: vmnodes.Scheme, Lookup: vmnodes.New(sites, p.settings.Nodes), Events: events,
+		Labels: p.options.NodeLabels, Youth: nodeYouth,
 	}
 	if p.settings.Nodes.SkipDeletion {
 		config.KeepBecause = "SKIP_NODE_DELETION is set"

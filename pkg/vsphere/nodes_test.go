@@ -39,8 +39,13 @@ func TestEachPartRunsWithoutTheOthers(t *testing.T) {
 		p := providerFor(t, config)
 		p.Initialize(oneClient{client: fake.NewClientset()}, t.Context().Done())
 		_, nodes := p.InstancesV2()
-		_, balancers := p.LoadBalancer()
+		balancer, balancers := p.LoadBalancer()
 		assert.Equal(t, want, [2]bool{nodes, balancers})
+
+		p.Initialize(oneClient{client: fake.NewClientset()}, t.Context().Done())
+		if again, found := p.LoadBalancer(); found {
+			assert.Same(t, balancer, again, "two would not share their locks")
+		}
 	}
 }
 

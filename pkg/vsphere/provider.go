@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -34,8 +35,9 @@ func init() {
 
 // provider implements cloud.Backend. Each section of the cloud-config switches on its own part.
 type provider struct {
-	options  cloud.Options
-	settings *settings.Settings
+	options     cloud.Options
+	settings    *settings.Settings
+	initialized sync.Once
 
 	vCenters  []*vCenterLogin
 	instances cloudprovider.InstancesV2
@@ -76,7 +78,11 @@ func (p *provider) Configure(options cloud.Options) { p.options = options }
 
 // Initialize waits for neither NSX nor a vCenter, so one that is down at start-up is only retried.
 func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, stop <-chan struct{}) {
-	client := builder.ClientOrDie(cluster.ClientName)
+	// With leader migration, the framework calls this once for each Lease.
+	p.initialized.Do(func() { p.start(builder.ClientOrDie(cluster.ClientName), stop) })
+}
+
+func (p *provider) start(client kubernetes.Interface, stop <-chan struct{}) {
 	events := steward.NewRecorder(client, stop)
 	if len(p.vCenters) > 0 {
 		p.instances = p.startNodes(client, events, stop)
