@@ -1,10 +1,10 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test lint demo update tools clean
+.PHONY: help build test lint demo demo-aws update tools clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build every program into bin/
 	go build -o bin/ ./cmd/...
@@ -15,15 +15,21 @@ test: tools build ## Run all tests, end-to-end ones included; narrow with ARGS='
 lint: ## Run golangci-lint and go vet
 	@hack/lint.sh
 
-demo: tools build ## Run the demo on a local API server; KEEP=1 leaves it running
+demo: build ## Run the demo on a local API server; KEEP=1 leaves it running
+	@hack/install-kubernetes.sh
 	go build -o .tools/demo ./test/demo
 	@exec hack/with-test-env.sh .tools/demo
+
+demo-aws: tools build ## Run the AWS demo on moto and a local API server
+	go build -o .tools/demo ./test/demo
+	@exec hack/with-test-env.sh .tools/demo aws
 
 update: ## Regenerate the generated docs
 	go test ./pkg/vsphere/internal/settings -update
 
-tools: ## Find etcd, kube-apiserver and kubectl, or install them into .tools/
+tools: ## Find etcd, kube-apiserver, kubectl and moto, or install them into .tools/
 	@hack/install-kubernetes.sh
+	@hack/install-moto.sh
 
 # setup-envtest leaves its folders read-only.
 clean: ## Remove bin/ and .tools/
