@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
 	informersv1 "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	listersv1 "k8s.io/client-go/listers/core/v1"
@@ -16,7 +17,7 @@ import (
 
 // ReadSecret reads a Secret from the API server.
 func ReadSecret(ctx context.Context, client kubernetes.Interface, namespace, name string) (*v1.Secret, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(WithoutBodies(ctx), requestTimeout)
 	defer cancel()
 	secret, err := client.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
@@ -38,7 +39,7 @@ func WatchSecret(client kubernetes.Interface, namespace, name string, stop <-cha
 	informer := informersv1.NewFilteredSecretInformer(client, namespace, 0, cache.Indexers{}, func(options *metav1.ListOptions) {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
 	})
-	go informer.Run(stop)
+	go informer.RunWithContext(WithoutBodies(wait.ContextForChannel(stop)))
 	return &SecretWatch{client: client, namespace: namespace, name: name, informer: informer}
 }
 

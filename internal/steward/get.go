@@ -58,7 +58,8 @@ func Status(addresses ...string) *v1.LoadBalancerStatus {
 	for _, address := range addresses {
 		ingress := v1.LoadBalancerIngress{Hostname: address}
 		if _, err := netip.ParseAddr(address); err == nil {
-			ingress = v1.LoadBalancerIngress{IP: address}
+			// The API server defaults the mode. Without it, every resync would look like a change of status.
+			ingress = v1.LoadBalancerIngress{IP: address, IPMode: new(v1.LoadBalancerIPModeVIP)}
 		}
 		status.Ingress = append(status.Ingress, ingress)
 	}

@@ -95,7 +95,7 @@ func compile(ctx context.Context, root, path string) error {
 // noteSources lists the source folders, which is how go test learns that a
 // cached result depends on them. It cannot see what a child process reads.
 func noteSources(root string) {
-	for _, dir := range []string{"cmd", "pkg"} {
+	for _, dir := range []string{"cmd", "internal", "manifests", "pkg"} {
 		_ = filepath.WalkDir(filepath.Join(root, dir), func(string, fs.DirEntry, error) error { return nil })
 	}
 }
