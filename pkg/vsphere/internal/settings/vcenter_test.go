@@ -97,7 +97,7 @@ route:
 	assert.EqualError(t, err, `vsphere.conf:2: global.port: must be between 1 and 65535
 vsphere.conf:4: vcenter.a.server: is required
 vsphere.conf:4: vcenter.a: needs credentials: user and password, or secretName and secretNamespace, or secretsDirectory
-vsphere.conf:5: vcenter.a.thumbprint: must be a SHA-256 or SHA-1 fingerprint in hexadecimal, such as AB:CD:...
+vsphere.conf:5: vcenter.a.thumbprint: must be a SHA-256 or SHA-1 fingerprint in hexadecimal
 vsphere.conf:7: vcenter.b.server: must be a host name or IP address, with no scheme, port or path
 vsphere.conf:8: vcenter.b.secretName: needs secretNamespace as well
 vsphere.conf:9: vcenter.b.ipFamily: names a family twice

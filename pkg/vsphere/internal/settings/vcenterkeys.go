@@ -107,7 +107,7 @@ func cleanThumbprint(text string) (string, error) {
 	digits := strings.NewReplacer(":", "", " ", "").Replace(text)
 	sum, err := hex.DecodeString(digits)
 	if err != nil || len(sum) != sha1.Size && len(sum) != sha256.Size {
-		return "", errors.New("must be a SHA-256 or SHA-1 fingerprint in hexadecimal, such as AB:CD:...")
+		return "", errors.New("must be a SHA-256 or SHA-1 fingerprint in hexadecimal")
 	}
 	return strings.ToUpper(digits), nil
 }
