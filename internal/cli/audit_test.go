@@ -116,7 +116,8 @@ shop/young
     young/server
     Service shop/young is gone, but it is only 1m0s old
 
-4 objects for cluster "prod": 2 orphan, 2 young. Result: 1 failed, 1 blocked.
+4 objects for cluster "prod": 2 orphan, 2 young.
+Result: 1 failed, 1 blocked.
 `, f.run("sweep", "--yes").stdout)
 }
 

@@ -110,9 +110,9 @@ func readEntries(list []byte) (allowlist, error) {
 	var spared []string
 	for i := 0; decoder.More(); i++ {
 		var e struct {
-			ID      string    `json:"id"`
-			Verdict string    `json:"verdict"`
-			Created time.Time `json:"created"`
+			ID      string   `json:"id"`
+			Verdict string   `json:"verdict"`
+			Created planTime `json:"created"`
 		}
 		if err := decoder.Decode(&e); err != nil {
 			return nil, fmt.Errorf("resources[%d]: %w", i, jsonProblem(list, err))
@@ -121,10 +121,10 @@ func readEntries(list []byte) (allowlist, error) {
 			return nil, fmt.Errorf(`resources[%d] needs an "id" and a "verdict"`, i)
 		}
 		earlier, repeated := allowed[e.ID]
-		if !unwanted(sweep.Verdict(strings.ToLower(e.Verdict))) || repeated && !earlier.Equal(e.Created) {
+		if !unwanted(sweep.Verdict(strings.ToLower(e.Verdict))) || repeated && !earlier.Equal(time.Time(e.Created)) {
 			spared = append(spared, e.ID)
 		}
-		allowed[e.ID] = e.Created
+		allowed[e.ID] = time.Time(e.Created)
 	}
 	for _, id := range spared {
 		delete(allowed, id)
@@ -132,11 +132,23 @@ func readEntries(list []byte) (allowlist, error) {
 	return allowed, nil
 }
 
+// planTime also reads the spellings that scripts give a time when they rewrite a report.
+type planTime time.Time
+
+func (t *planTime) UnmarshalText(text []byte) error {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if parsed, err := time.Parse(layout, strings.Replace(string(text), " ", "T", 1)); err == nil {
+			*t = planTime(parsed)
+			return nil
+		}
+	}
+	return fmt.Errorf(`"created" is %.40q, not a time like 2026-01-02T15:04:05Z`, text)
+}
+
 // jsonProblem speaks of the file, where encoding/json speaks of Go's types.
 func jsonProblem(data []byte, err error) error {
 	var syntax *json.SyntaxError
 	var mismatch *json.UnmarshalTypeError
-	var date *time.ParseError
 	switch {
 	case errors.As(err, &syntax):
 		line := 1 + bytes.Count(data[:min(syntax.Offset, int64(len(data)))], []byte("\n"))
@@ -145,8 +157,6 @@ func jsonProblem(data []byte, err error) error {
 		return fmt.Errorf("it is a JSON %s, not an object", mismatch.Value)
 	case errors.As(err, &mismatch):
 		return fmt.Errorf("%q cannot be a JSON %s", strings.TrimPrefix(mismatch.Field, "planHeader."), mismatch.Value)
-	case errors.As(err, &date):
-		return fmt.Errorf(`"created" is %.40q, not a time like 2026-01-02T15:04:05Z`, date.Value)
 	}
 	return err
 }

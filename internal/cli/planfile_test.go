@@ -84,6 +84,14 @@ func TestPlanReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestPlanReadsATimeAsScriptsRewriteIt(t *testing.T) {
+	for _, spelling := range []string{"2026-03-01T12:00:00.5Z", "2026-03-01 12:00:00.500000+00:00", "2026-03-01T13:00:00.5+0100"} {
+		plan, err := readPlan(strings.NewReader(`{"resources": [{"id": "a", "verdict": "orphan", "created": "` + spelling + `"}]}`))
+		require.NoError(t, err)
+		assert.WithinDuration(t, testTime.Add(time.Second/2), plan.allowed["a"], 0, spelling)
+	}
+}
+
 func TestPlanSparesWhatAnyEntryDoubts(t *testing.T) {
 	plan, err := readPlan(strings.NewReader(`{"later": 1, "resources": [
 		{"id": "twice", "verdict": "orphan", "later": {}}, {"id": "twice", "verdict": "orphan", "created": null},
@@ -143,7 +151,7 @@ func FuzzReadPlan(f *testing.F) {
 		require.NoError(t, json.Unmarshal(data, &outer))
 		var entries []struct {
 			ID, Verdict string
-			Created     time.Time
+			Created     planTime
 		}
 		require.NoError(t, json.Unmarshal(outer.Resources, &entries))
 		seen := map[string]bool{}
@@ -151,7 +159,7 @@ func FuzzReadPlan(f *testing.F) {
 			if created, allowed := plan.allowed[e.ID]; allowed {
 				seen[e.ID] = true
 				require.Contains(t, []sweep.Verdict{sweep.Orphan, sweep.Young}, sweep.Verdict(strings.ToLower(e.Verdict)))
-				require.True(t, created.Equal(e.Created))
+				require.True(t, created.Equal(time.Time(e.Created)))
 			}
 		}
 		require.Len(t, plan.allowed, len(seen))

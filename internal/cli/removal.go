@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/klog/v2"
 
@@ -107,7 +108,13 @@ func (r removal) apply(ctx context.Context, plan *sweep.Plan) error {
 	return interruption(ctx, stopCause(err, plan))
 }
 
-func (r removal) sayDeleted(e entry) { r.console.say("Deleted %s %s: %s", e.Kind, e.ID, e.Reason) }
+func (r removal) sayDeleted(e entry) {
+	// The id may be a bare UUID, and the tags that explained it are gone now.
+	if !strings.Contains(e.Reason, e.Owner) {
+		e.ID += " of " + e.Owner
+	}
+	r.console.say("Deleted %s %s: %s", e.Kind, e.ID, e.Reason)
+}
 
 // stopCause picks from Apply's errors the one, if any, that comes before those of the failed items.
 func stopCause(err error, plan *sweep.Plan) error {

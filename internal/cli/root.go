@@ -32,6 +32,8 @@ command could not run or refused.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
+	// Left to cobra, this flag would take -v, which Kubernetes programs keep for verbosity.
+	root.Flags().Bool("version", false, "print the version")
 	a.flags.register(root.PersistentFlags())
 	root.AddCommand(a.auditCommand(), a.sweepCommand(), a.teardownCommand(), a.adoptCommand())
 	a.nameExamples(root)

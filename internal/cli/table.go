@@ -48,7 +48,11 @@ func (v tableView) render(r report) string {
 		}
 		lines = append(lines, "")
 	}
-	return strings.Join(append(lines, v.summary(r, len(rows) < len(r.Resources))), "\n") + "\n"
+	summary := v.summary(r, len(rows) < len(r.Resources))
+	if line := strings.Join(summary, " "); v.fits([]string{line}) {
+		summary = []string{line}
+	}
+	return strings.Join(append(lines, summary...), "\n") + "\n"
 }
 
 func (v tableView) fits(lines []string) bool {
@@ -123,23 +127,23 @@ func (v tableView) detail(e entry) string {
 	return e.Detail
 }
 
-func (v tableView) summary(r report, liveHidden bool) string {
+func (v tableView) summary(r report, liveHidden bool) []string {
 	if len(r.Resources) == 0 {
-		return fmt.Sprintf("No objects are tagged with the cluster name %q.", r.ClusterName)
+		return []string{fmt.Sprintf("No objects are tagged with the cluster name %q.", r.ClusterName)}
 	}
 	verdicts, results := map[sweep.Verdict]int{}, map[sweep.Result]int{}
 	for _, e := range r.Resources {
 		verdicts[e.Verdict]++
 		results[e.Result]++
 	}
-	line := fmt.Sprintf("%s for cluster %q: %s.", count(len(r.Resources), "object"), r.ClusterName, tally(verdictOrder, verdicts))
+	sentences := []string{fmt.Sprintf("%s for cluster %q: %s.", count(len(r.Resources), "object"), r.ClusterName, tally(verdictOrder, verdicts))}
 	if done := tally(resultOrder, results); done != "" && !v.readOnly {
-		line += " Result: " + done + "."
+		sentences = append(sentences, "Result: "+done+".")
 	}
 	if liveHidden {
-		line += " Live objects are not listed."
+		sentences = append(sentences, "Live objects are not listed.")
 	}
-	return line
+	return sentences
 }
 
 func tally[T ~string](order []T, counts map[T]int) string {

@@ -29,6 +29,7 @@ func TestTeardownNeedsNoClusterAndSparesWhatIsNotItsToDelete(t *testing.T) {
 	assert.Equal(t, []string{"malformed", "retained", "staging"}, f.cloud.left())
 	assert.Equal(t, 2, f.cloud.listings)
 	assert.Nil(t, f.cloud.client)
+	assert.Contains(t, r.stderr, "Deleted Server web0/server of shop/web0: the cluster is being torn down\n")
 	assert.Equal(t, "orphan deleted", r.state("gateway"))
 	assert.Equal(t, "retained kept", r.state("retained/server"))
 	assert.EqualValues(t, ourUID, r.report().ClusterUID)
