@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -11,12 +12,16 @@ import (
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
 
+// inUseRetry is how long a cloud is given to let go of a part whose listed users are gone.
+const inUseRetry = 10 * time.Second
+
 // settle turns the end of a Service's request into events and one error.
 func (s *Steward) settle(service *v1.Service, plan *sweep.Plan, applyErr error) error {
 	if plan == nil {
 		return applyErr
 	}
 	var errs []error
+	lingering := true
 	for _, item := range stuck(plan) {
 		if sharedInUse(item) {
 			continue
@@ -27,6 +32,10 @@ func (s *Steward) settle(service *v1.Service, plan *sweep.Plan, applyErr error) 
 		}
 		s.Warn(service, ReasonDeletionBlocked, err.Error())
 		errs = append(errs, err)
+		lingering = lingering && errors.Is(item.Err, scope.ErrInUse)
+	}
+	if len(errs) > 0 && lingering {
+		return Wait(errors.Join(errs...), inUseRetry)
 	}
 	if len(errs) > 0 || slices.ContainsFunc(plan.Items, sharedInUse) {
 		return errors.Join(errs...)

@@ -89,7 +89,7 @@ func (d deletion) stampFirst(ctx context.Context, plan *sweep.Plan) bool {
 	var changes []scope.Restamping
 	for _, item := range plan.Items {
 		r := item.Resource
-		if plan.Scope().UID() != "" && item.Unwanted() && doomed.Has(r.ID) && r.Stamp.ClusterUID == "" {
+		if plan.Scope().UID() != "" && item.Unwanted() && doomed.Has(r.ID) && r.Stamp.ClusterUID == "" && !r.Stampless && r.Clue == "" {
 			owned, _ := item.Owned()
 			changes = append(changes, scope.Restamping{Owned: owned, Stamp: plan.Scope().Stamp(r.Owner, r.Stamp.OwnerUID)})
 		}

@@ -24,6 +24,7 @@ const (
 	ReasonRepairFailed       Reason = "RepairFailed"
 	ReasonAddressKept        Reason = "AddressKept"
 	ReasonAddressNotReserved Reason = "AddressNotReserved"
+	ReasonSettingIgnored     Reason = "SettingIgnored"
 	ReasonPortsClosed        Reason = "PortsClosed"
 	ReasonAccessListReplaced Reason = "AccessListReplaced"
 )

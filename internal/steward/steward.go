@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/cloud-provider/api"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/metrics"
@@ -31,6 +32,10 @@ type Config struct {
 	Inventory       scope.Inventory
 	ServedElsewhere func(*v1.Service) bool
 	Sweep           cloud.SweepOptions
+	// ClusterName, when set, is the cluster's name whatever name a call gives.
+	ClusterName string
+	// Recognises is needed if the Inventory gives clues.
+	Recognises cluster.Recogniser
 }
 
 // Steward looks after the parts of one cluster's Services.
@@ -53,6 +58,9 @@ func New(config Config) *Steward {
 // Scope returns the cluster's scope under this name.
 func (s *Steward) Scope(ctx context.Context, clusterName string) (scope.Scope, error) {
 	named, err := scope.New(clusterName, "")
+	if err == nil && s.config.ClusterName != "" {
+		named, err = scope.New(s.config.ClusterName, "")
+	}
 	if err != nil {
 		return scope.Scope{}, err
 	}
@@ -81,9 +89,13 @@ func (s *Steward) source(sc scope.Scope) cluster.Source {
 }
 
 func (s *Steward) engine(sc scope.Scope, owners sweep.OwnerSource) sweep.Engine {
+	inventory := cluster.Recognising{Inventory: s.config.Inventory, Recognises: s.config.Recognises, Client: s.config.Client}
+	if request, ok := owners.(*requestSource); ok {
+		inventory.Known = request.asked
+	}
 	return sweep.Engine{
 		Scope:     sc,
-		Inventory: s.config.Inventory,
+		Inventory: inventory,
 		Owners:    owners,
 		Locks:     &s.locks,
 		Observe:   func(item *sweep.Item) { metrics.CountDeletion(string(item.Resource.Kind), string(item.Result)) },
@@ -95,3 +107,15 @@ func request(service *v1.Service) sweep.Policy {
 	key := cluster.ServiceKey(service)
 	return sweep.Policy{Explicit: true, Owner: &key}
 }
+
+// Wait asks the framework to come back after a while. That holds no worker, and the back-off does not grow.
+func Wait(cause error, after time.Duration) error {
+	return waitError{cause, api.NewRetryError(cause.Error(), after)}
+}
+
+type waitError struct {
+	error
+	retry *api.RetryError
+}
+
+func (e waitError) Unwrap() []error { return []error{e.error, e.retry} }

@@ -50,6 +50,7 @@ func (v View) Stamp(current scope.Stamp) scope.Stamp {
 // Glance judges a listing against a cached Service, with no request. That is
 // enough to see that nothing needs doing, and never enough to write.
 func (s *Steward) Glance(sc scope.Scope, listing *scope.Listing, service *v1.Service, nodes []*v1.Node) View {
+	listing = s.config.Recognises.Apply(listing, service)
 	world := sweep.World{Owners: map[scope.OwnerKey]sweep.Owner{cluster.ServiceKey(service): s.source(sc).Owner(service)}}
 	if slices.ContainsFunc(listing.Of(cluster.ServiceKey(service)), func(r *scope.Resource) bool { return !sc.Stamped(*r) }) {
 		world.Members = sets.New[string]()
@@ -64,7 +65,7 @@ func (s *Steward) Glance(sc scope.Scope, listing *scope.Listing, service *v1.Ser
 // now. The caller holds the Service's lock.
 func (s *Steward) Inspect(ctx context.Context, sc scope.Scope, listing *scope.Listing, service *v1.Service) (View, error) {
 	source := &requestSource{Source: s.source(sc), asked: service}
-	plan, err := s.engine(sc, source).Judge(ctx, listing, request(service))
+	plan, err := s.engine(sc, source).Judge(ctx, s.config.Recognises.Apply(listing, service), request(service))
 	if err != nil {
 		return View{}, err
 	}

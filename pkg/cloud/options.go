@@ -15,7 +15,9 @@ const DefaultGrace = 10 * time.Minute
 
 // Options are the settings that come from flags, not from the cloud-config.
 type Options struct {
-	Sweep SweepOptions
+	// ClusterName is --cluster-name as it was given.
+	ClusterName string
+	Sweep       SweepOptions
 	// NodeLabels are added to each Node as it is initialised.
 	NodeLabels map[string]string
 }

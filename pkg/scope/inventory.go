@@ -8,6 +8,9 @@ import (
 // ErrInUse is wrapped by an Inventory when the cloud refuses to delete something that has a user.
 var ErrInUse = errors.New("in use")
 
+// ErrProtected is wrapped by an Inventory when the cloud's own protection refuses a deletion.
+var ErrProtected = errors.New("protected")
+
 // Inventory is a back end's view of the cloud. Its listings begin after the
 // call does and come from no cache or search index. One that is incomplete is
 // an error. They hold every resource under the scope's name, and any other
@@ -22,6 +25,12 @@ type Inventory interface {
 	Delete(ctx context.Context, batch []Owned) map[string]error
 	// Restamp replaces stamps, and returns the failures by id.
 	Restamp(ctx context.Context, s Scope, changes []Restamping) map[string]error
+}
+
+// Examiner is an Inventory to which it costs a request to learn whether one resource is protected.
+type Examiner interface {
+	// Examine says, by id, why resources are protected. An empty reason means that one is not.
+	Examine(ctx context.Context, ids []string) (map[string]string, error)
 }
 
 // Restamping gives a resource a new stamp.

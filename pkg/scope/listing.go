@@ -11,6 +11,9 @@ import (
 // Listing is what an Inventory found under one cluster name. It is indexed, so
 // that many reconciles can share it, and nothing that it returns may be changed.
 type Listing struct {
+	scope   Scope
+	all     []Resource
+	clued   []*Resource
 	named   []*Resource
 	byOwner map[OwnerKey][]*Resource
 	users   map[string][]*Resource
@@ -22,21 +25,27 @@ type Listing struct {
 // place that could not be read, and that holds no user of anything listed.
 func NewListing(s Scope, resources []Resource, gaps ...string) *Listing {
 	l := &Listing{
+		scope:   s,
+		all:     slices.Clone(resources),
 		byOwner: map[OwnerKey][]*Resource{},
 		users:   map[string][]*Resource{},
 		stamps:  sets.New[types.UID](),
 		gaps:    gaps,
 	}
-	sorted := slices.SortedFunc(slices.Values(resources), compareResources)
+	follow(l.all)
+	slices.SortFunc(l.all, compareResources)
 	seen := sets.New[string]()
-	for i := range sorted {
-		r := &sorted[i]
+	for i := range l.all {
+		r := &l.all[i]
 		if seen.Has(r.ID) {
 			continue
 		}
 		seen.Insert(r.ID)
 		for _, id := range r.Uses {
 			l.users[id] = append(l.users[id], r)
+		}
+		if r.Clue != "" {
+			l.clued = append(l.clued, r)
 		}
 		if r.Cluster != s.name {
 			continue
@@ -48,6 +57,64 @@ func NewListing(s Scope, resources []Resource, gaps ...string) *Listing {
 		}
 	}
 	return l
+}
+
+// follow ties each follower to what it points to.
+func follow(resources []Resource) {
+	if !slices.ContainsFunc(resources, func(r Resource) bool { return r.Follows != "" }) {
+		return
+	}
+	leaders := make(map[string]*Resource, len(resources))
+	for i := range resources {
+		if r := &resources[i]; !r.Stampless {
+			leaders[r.ID] = r
+		}
+	}
+	for i := range resources {
+		r := &resources[i]
+		leader := leaders[r.Follows]
+		if leader == nil || r.Follows == "" {
+			r.Follows = ""
+			continue
+		}
+		r.Cluster, r.Stamp, r.Owner, r.Foreign = leader.Cluster, leader.Stamp, leader.Owner, leader.Foreign
+		r.NamedAfter, r.Exclusive = leader.NamedAfter, leader.Exclusive
+		if !slices.Contains(r.Uses, leader.ID) && !slices.Contains(leader.Uses, r.ID) {
+			leader.Uses = append(slices.Clip(leader.Uses), r.ID)
+		}
+	}
+}
+
+// Amend returns a listing of edited copies. The edit may replace a slice, but not change one.
+func (l *Listing) Amend(edit func(*Resource)) *Listing {
+	resources := slices.Clone(l.all)
+	for i := range resources {
+		edit(&resources[i])
+	}
+	return NewListing(l.scope, resources, l.gaps...)
+}
+
+// Clued returns the resources, under any name or none, that have a Clue.
+func (l *Listing) Clued() []*Resource { return l.clued }
+
+// Identity is an owner, told from others of its name.
+type Identity struct {
+	Key OwnerKey
+	UID types.UID
+}
+
+// Recognise gives resources the owners that were found for their clues. A name
+// that is derived from an owner also puts a resource under the cluster's name.
+func (l *Listing) Recognise(owners map[string]Identity) *Listing {
+	if len(owners) == 0 {
+		return l
+	}
+	return l.Amend(func(r *Resource) {
+		if owner, found := owners[r.Clue]; found && r.Clue != "" {
+			r.Cluster, r.Owner, r.Exclusive, r.Clue = l.scope.name, owner.Key, true, ""
+			r.NameAfter(owner.UID)
+		}
+	})
 }
 
 func compareResources(a, b Resource) int {

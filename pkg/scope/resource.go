@@ -1,8 +1,14 @@
 package scope
 
 import (
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
+
+// minNamedAfter keeps a short run of hex digits from passing for a UID.
+const minNamedAfter = 16
 
 // Kind is a back end's name for a type of resource.
 type Kind string
@@ -54,11 +60,51 @@ type Resource struct {
 	// dashes, and cut short if the name cuts it.
 	NamedAfter string
 
+	// Clue is set when its tags name no owner, but its name may be derived
+	// from one. Only the back end can read it, and only beside that owner.
+	Clue string
+
+	// Stampless is set for a kind that has no tags, such as a firewall rule or a route.
+	Stampless bool
+	// Follows is the id of what a Stampless resource points to. A Listing gives
+	// it that one's cluster, stamp and owner, and has it deleted afterwards
+	// unless it uses that one. The Listing clears an id that it does not hold.
+	Follows string
+
 	// Foreign, when set, says why it is not provably a part that Mooring creates.
 	Foreign string
 	// Protected, when set, says why it must not be deleted even with its owner gone.
 	Protected string
+	// MayBeProtected means that only an Examiner can tell.
+	MayBeProtected bool
 }
 
 // Shared reports whether the resource has no owner but its users.
 func (r Resource) Shared() bool { return r.Owner == OwnerKey{} }
+
+// Adrift reports whether the resource is Stampless and follows nothing. It
+// counts as stamped by whichever cluster has its name, and proves nothing.
+func (r Resource) Adrift() bool { return r.Stampless && r.Follows == "" }
+
+// MadeFor reports whether the resource's stamp, or failing that its name, has this owner UID.
+func (r Resource) MadeFor(uid types.UID) bool {
+	if r.Stamp.OwnerUID != "" {
+		return r.Stamp.OwnerUID == uid
+	}
+	return r.namedAfter(uid)
+}
+
+// ChangedHands reports whether the resource holds an address for another owner
+// than the one that it is named after. The upstream providers look for the name.
+func (r Resource) ChangedHands() bool {
+	return len(r.Addresses) > 0 && r.NamedAfter != "" && r.Stamp.OwnerUID != "" && !r.namedAfter(r.Stamp.OwnerUID)
+}
+
+// NameAfter ties the resource to the owner that its name turned out to be derived from.
+func (r *Resource) NameAfter(uid types.UID) { r.NamedAfter = undashed(uid) }
+
+func (r Resource) namedAfter(uid types.UID) bool {
+	return len(r.NamedAfter) >= minNamedAfter && strings.HasPrefix(undashed(uid), r.NamedAfter)
+}
+
+func undashed(uid types.UID) string { return strings.ReplaceAll(string(uid), "-", "") }

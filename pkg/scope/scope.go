@@ -45,8 +45,11 @@ func (s Scope) Stamp(owner OwnerKey, ownerUID types.UID) Stamp {
 	return Stamp{ClusterUID: s.uid, OwnerName: owner.String(), OwnerUID: ownerUID}
 }
 
-// Stamped reports whether the resource carries this cluster's stamp.
+// Stamped reports whether the resource carries this cluster's stamp, or counts as if it did.
 func (s Scope) Stamped(r Resource) bool {
+	if r.Adrift() && r.Stamp.ClusterUID == "" {
+		return s.name != "" && r.Cluster == s.name
+	}
 	return s.uid != "" && r.Stamp.ClusterUID == s.uid
 }
 

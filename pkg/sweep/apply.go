@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/klog/v2"
 
@@ -14,6 +15,12 @@ import (
 // maxBatch bounds how much is deleted on one reading of the owners.
 const maxBatch = 500
 
+// The pause before another try is a share of the policy's patience, up to a limit.
+const (
+	pausesInPatience = 20
+	maxPause         = 5 * time.Second
+)
+
 // Apply deletes the planned items, users first, and records each result in the
 // plan. It carries on past failures and returns them together.
 func (e Engine) Apply(ctx context.Context, plan *Plan) error {
@@ -21,9 +28,13 @@ func (e Engine) Apply(ctx context.Context, plan *Plan) error {
 		return plan.Refusal
 	}
 	var stopped error
-	for batch := plan.nextBatch(); len(batch) > 0 && stopped == nil; batch = plan.nextBatch() {
-		stopped = e.applyBatch(ctx, plan, batch)
-		plan.holdBack()
+	for stopped == nil {
+		if batch := plan.nextBatch(); len(batch) > 0 {
+			stopped = e.applyBatch(ctx, plan, batch)
+			plan.holdBack()
+		} else if !plan.resume(ctx) {
+			break
+		}
 	}
 	if stopped == nil && len(plan.With(Planned)) > 0 {
 		stopped = errors.New("the remaining orphans use each other in a circle")
@@ -45,7 +56,7 @@ func (p *Plan) nextBatch() []*Item {
 	var kinds []scope.Kind
 	for _, item := range p.With(Planned) {
 		kind := item.Resource.Kind
-		if slices.ContainsFunc(p.listing.Users(item.Resource.ID), p.stillThere) {
+		if item.postponed || slices.ContainsFunc(p.listing.Users(item.Resource.ID), p.stillThere) {
 			waiting[kind]++
 			continue
 		}
@@ -66,7 +77,7 @@ func (p *Plan) stillThere(r *scope.Resource) bool {
 	return item == nil || item.Result != Deleted
 }
 
-// applyBatch leaves no item of the batch planned, unless it returns an error.
+// applyBatch leaves no item of the batch planned but a postponed one, unless it returns an error.
 func (e Engine) applyBatch(ctx context.Context, plan *Plan, batch []*Item) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -85,9 +96,58 @@ func (e Engine) applyBatch(ctx context.Context, plan *Plan, batch []*Item) error
 	}
 	failures := e.Inventory.Delete(ctx, owned)
 	for _, item := range batch {
-		e.record(ctx, item, failures[item.Resource.ID])
+		switch err := failures[item.Resource.ID]; {
+		case errors.Is(err, scope.ErrProtected):
+			plan.retain(item, err.Error())
+		case errors.Is(err, scope.ErrInUse) && plan.patientWith(item):
+			item.postponed = true
+		default:
+			e.record(ctx, item, err)
+		}
 	}
 	return nil
+}
+
+// retain keeps an item that the cloud turned out to protect, and all that it uses.
+func (p *Plan) retain(item *Item, why string) {
+	protected := *item.Resource
+	protected.Protected = why
+	item.Resource, item.Result = &protected, Kept
+	item.judge(Retained, why)
+	p.spread([]*Item{item}, func(user, used *Item) bool {
+		if used.Verdict != Orphan || used.Result == Deleted {
+			return false
+		}
+		used.judge(Retained, "needed by retained "+user.Resource.ID)
+		used.Result, used.Detail = Kept, ""
+		return true
+	})
+}
+
+// patientWith reports whether an item is worth another try: this plan deleted a user of it, and not long ago.
+func (p *Plan) patientWith(item *Item) bool {
+	if item.firstRefused.IsZero() {
+		item.firstRefused = time.Now()
+	}
+	return len(p.listing.Users(item.Resource.ID)) > 0 && time.Since(item.firstRefused) < p.policy.Patience
+}
+
+// resume waits, and then gives the postponed items another turn. It reports false if there are none.
+func (p *Plan) resume(ctx context.Context) bool {
+	postponed := p.where(func(i *Item) bool { return i.postponed && i.Result == Planned })
+	if len(postponed) == 0 {
+		return false
+	}
+	pause := min(p.policy.Patience/pausesInPatience, maxPause)
+	klog.FromContext(ctx).Info("Waiting for the cloud to release what is still in use", "objects", len(postponed))
+	select {
+	case <-time.After(pause):
+	case <-ctx.Done():
+	}
+	for _, item := range postponed {
+		item.postponed = false
+	}
+	return true
 }
 
 // lockOwners skips the items whose owner has been worked on since the listing,

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -56,14 +57,43 @@ func (e Engine) Judge(ctx context.Context, listing *scope.Listing, policy Policy
 	if err != nil {
 		return nil, err
 	}
-	plan := NewPlan(e.Scope, listing, world, policy)
+	plan, err := e.examine(ctx, NewPlan(e.Scope, listing, world, policy))
+	if err != nil {
+		return nil, err
+	}
 	if policy.TrustClusterName || !slices.ContainsFunc(plan.Items, restsOnMembers) {
 		return plan, nil
 	}
 	if world.Members, err = e.Owners.Members(ctx); err != nil {
 		return nil, fmt.Errorf("reading the Nodes: %w", err)
 	}
-	return NewPlan(e.Scope, listing, world, policy), nil
+	return NewPlan(e.Scope, plan.listing, world, policy), nil
+}
+
+// maxExamined bounds the requests that a plan spends on protection, unless it is to be thorough.
+const maxExamined = 10
+
+// examine judges again if one of the plan's orphans turns out to be protected.
+func (e Engine) examine(ctx context.Context, plan *Plan) (*Plan, error) {
+	var ids []string
+	for _, item := range plan.Items {
+		if item.Unwanted() && item.Resource.MayBeProtected {
+			ids = append(ids, item.Resource.ID)
+		}
+	}
+	examiner, able := e.Inventory.(scope.Examiner)
+	if !able || len(ids) == 0 || len(ids) > maxExamined && !plan.policy.Thorough {
+		return plan, nil
+	}
+	reasons, err := examiner.Examine(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("checking for protection against deletion: %w", err)
+	}
+	return NewPlan(e.Scope, protect(plan.listing, reasons), plan.world, plan.policy), nil
+}
+
+func protect(listing *scope.Listing, reasons map[string]string) *scope.Listing {
+	return listing.Amend(func(r *scope.Resource) { r.Protected = cmp.Or(reasons[r.ID], r.Protected) })
 }
 
 // restsOnMembers reports whether the Nodes bear on the item. They are read only then.

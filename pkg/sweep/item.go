@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"time"
+
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -56,6 +58,9 @@ type Item struct {
 	Err error
 
 	owned scope.Owned
+	// postponed items stay planned, and wait for the cloud to release them.
+	postponed    bool
+	firstRefused time.Time
 }
 
 // Owned returns the resource as claimed. It reports false for a foreign one.

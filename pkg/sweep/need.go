@@ -34,13 +34,13 @@ func (p *Plan) passOn(verdict Verdict, why string, outranks ...Verdict) {
 func (p *Plan) verdictAlone(r *scope.Resource) (Verdict, string) {
 	owner, exists := p.world.Owners[r.Owner]
 	wanted, reason := p.wanted(r)
-	own := exists && madeFor(r, owner)
+	own := exists && r.MadeFor(owner.UID)
 	switch {
 	case wanted && (own || r.Shared() || r.Stamp.Retention == scope.NotRetained):
 		return Live, reason
 	case r.Protected != "":
 		return Retained, r.Protected
-	case retainedByTag(r, own && !owner.Retain):
+	case retainedByTag(r, own && (!owner.Retain || p.surplus(r, owner))):
 		return Retained, "tagged " + scope.TagRetain
 	case owner.Retain && owner.Released != "":
 		return Retained, fmt.Sprintf("%s %s asks to retain it", r.Owner.Kind, r.Owner)
@@ -55,6 +55,10 @@ func retainedByTag(r *scope.Resource, withdrawn bool) bool {
 }
 
 func (p *Plan) wanted(r *scope.Resource) (bool, string) {
+	// One without a stamp passes to whoever else needs it, and so blocks nothing.
+	if user := p.outsideUser(r); user != nil && r.Stampless {
+		return true, "used by " + user.ID
+	}
 	if p.policy.Teardown != nil {
 		return false, "the cluster is being torn down"
 	}
@@ -84,10 +88,37 @@ func (p *Plan) ownerWants(r *scope.Resource) (bool, string) {
 		return false, owner.Released
 	case madeForPredecessor(r, owner):
 		return false, "was re-created, and this belongs to the earlier one"
-	case p.policy.Surplus.IDs.Has(r.ID) && p.policy.Surplus.OwnerVersion == owner.Version:
+	case p.surplus(r, owner):
 		return false, "no longer needs it"
 	}
 	return p.wantsRole(r, owner)
+}
+
+func (p *Plan) surplus(r *scope.Resource, owner Owner) bool {
+	return owner.Released == "" && p.policy.Surplus.IDs.Has(r.ID) && p.policy.Surplus.OwnerVersion == owner.Version
+}
+
+// cutLoose parts the surplus followers from what they follow, which would otherwise keep them alive.
+func cutLoose(listing *scope.Listing, world World, policy Policy) *scope.Listing {
+	if policy.Owner == nil {
+		return listing
+	}
+	owner, exists := world.Owners[*policy.Owner]
+	leaders := map[string]string{}
+	for _, r := range listing.Of(*policy.Owner) {
+		if r.Follows != "" && policy.Surplus.IDs.Has(r.ID) {
+			leaders[r.ID] = r.Follows
+		}
+	}
+	if len(leaders) == 0 || !exists || owner.Released != "" || owner.Version != policy.Surplus.OwnerVersion {
+		return listing
+	}
+	return listing.Amend(func(r *scope.Resource) {
+		if leaders[r.ID] != "" {
+			r.Follows, r.Stamp.Retention = "", scope.NotRetained
+		}
+		r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(id string) bool { return leaders[id] == r.ID })
+	})
 }
 
 func (p *Plan) wantsRole(r *scope.Resource, owner Owner) (bool, string) {
@@ -103,7 +134,7 @@ func (p *Plan) wantsRole(r *scope.Resource, owner Owner) (bool, string) {
 
 func madeForPredecessor(r *scope.Resource, owner Owner) bool {
 	tied := r.Stamp.OwnerUID != "" || r.NamedAfter != ""
-	return r.Exclusive && tied && !madeFor(r, owner)
+	return r.Exclusive && tied && !r.MadeFor(owner.UID)
 }
 
 // duplicate reports whether the resource lies idle while a twin does its job.

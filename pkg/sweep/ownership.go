@@ -3,16 +3,12 @@ package sweep
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/mooring-project/mooring/pkg/scope"
 )
-
-// minNamedAfter keeps a short run of hex digits from passing for a UID.
-const minNamedAfter = 16
 
 // judgeOwnership marks as foreign whatever may be somebody else's.
 func (p *Plan) judgeOwnership() {
@@ -46,7 +42,7 @@ func (p *Plan) recogniseStamp() types.UID {
 	found := sets.New[types.UID]()
 	for _, item := range p.Items {
 		r := item.Resource
-		if owner, ok := p.world.Owners[r.Owner]; ok && r.Stamp.ClusterUID != "" && madeFor(r, owner) {
+		if owner, ok := p.world.Owners[r.Owner]; ok && r.Stamp.ClusterUID != "" && r.MadeFor(owner.UID) {
 			found.Insert(r.Stamp.ClusterUID)
 		}
 	}
@@ -71,7 +67,7 @@ func (p *Plan) prove() {
 	for _, item := range p.unproven() {
 		r := item.Resource
 		owner, exists := p.world.Owners[r.Owner]
-		item.Proven = p.scope.Stamped(*r) || exists && (madeFor(r, owner) || holdsAny(r, owner.Published))
+		item.Proven = p.scope.Stamped(*r) || exists && (r.MadeFor(owner.UID) || holdsAny(r, owner.Published))
 	}
 	p.spread(p.where(func(i *Item) bool { return i.Proven }), func(user, used *Item) bool {
 		if used.Proven || used.Verdict == Foreign || used.Resource.Owner != user.Resource.Owner {
@@ -82,8 +78,9 @@ func (p *Plan) prove() {
 	})
 }
 
+// unproven leaves out what is adrift: that serves no cluster, so it needs no proof and gives none.
 func (p *Plan) unproven() []*Item {
-	return p.where(func(i *Item) bool { return !i.Proven && i.Verdict != Foreign })
+	return p.where(func(i *Item) bool { return !i.Proven && i.Verdict != Foreign && !i.Resource.Adrift() })
 }
 
 func (p *Plan) rivalStamp() types.UID {
@@ -136,15 +133,6 @@ func (p *Plan) connectedParts(seeds []*Item) sets.Set[*Item] {
 		}
 	}
 	return found
-}
-
-// madeFor reports whether the resource's stamp, or failing that its name, has the owner's UID.
-func madeFor(r *scope.Resource, owner Owner) bool {
-	if r.Stamp.OwnerUID != "" {
-		return r.Stamp.OwnerUID == owner.UID
-	}
-	return len(r.NamedAfter) >= minNamedAfter &&
-		strings.HasPrefix(strings.ReplaceAll(string(owner.UID), "-", ""), r.NamedAfter)
 }
 
 func holdsAny(r *scope.Resource, addresses []string) bool {

@@ -27,6 +27,12 @@ type Policy struct {
 	Retrying sets.Set[scope.OwnerKey]
 	// TrustClusterName waives the demand for proof and the test of members.
 	TrustClusterName bool
+	// Thorough asks an Examiner about every orphan. Otherwise it is asked only
+	// about a few, and among many a protected one shows when its deletion is refused.
+	Thorough bool
+	// Patience is how long Apply goes on trying what the cloud says is in use
+	// after its users were deleted. A controller has none: it comes back later.
+	Patience time.Duration
 
 	// Explicit marks a request, not a sweep: no cap, proof or pause applies.
 	Explicit bool

@@ -50,6 +50,8 @@ func (p *Plan) excluded(r *scope.Resource) string {
 	switch policy := p.policy; {
 	case policy.Owner != nil && !r.Shared() && r.Owner != *policy.Owner:
 		return "it has another owner"
+	case policy.Owner != nil && r.Clue != "" && !r.Stampless:
+		return "it may have another owner"
 	case policy.Only != nil && !policy.Only.Has(r.ID):
 		return "not in the plan"
 	case policy.KeepShared && r.Shared():
@@ -104,7 +106,9 @@ func (p *Plan) guard() {
 	if !p.policy.guarded() || len(planned) == 0 {
 		return
 	}
-	proven := slices.ContainsFunc(p.Items, func(i *Item) bool { return i.Proven })
+	// What is adrift serves no cluster, so it may go even on the word of the wrong one.
+	proven := slices.ContainsFunc(p.Items, func(i *Item) bool { return i.Proven }) ||
+		!slices.ContainsFunc(planned, func(i *Item) bool { return !i.Resource.Adrift() })
 	switch count, limit := p.countAgainstCap(planned), p.ownerCap(); {
 	case p.world.Paused:
 		p.Refusal = ErrPaused
@@ -127,7 +131,9 @@ func (p *Plan) countAgainstCap(planned []*Item) int {
 			owners.Delete(key)
 		}
 	}
-	return owners.Len()
+	// Each part that no owner recognises stands for one that is gone.
+	unnamed := slices.DeleteFunc(slices.Clone(planned), func(i *Item) bool { return i.Resource.Clue == "" || i.Resource.Stampless })
+	return owners.Len() + len(unnamed)
 }
 
 func (p *Plan) ownerCap() int {
