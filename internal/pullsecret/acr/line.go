@@ -1,0 +1,119 @@
+package acr
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+)
+
+const (
+	maxReplyBytes  = 1 << 20
+	maxDetailBytes = 400
+)
+
+// tokenLike matches a JWT, and any run too long to be a word or a GUID.
+var tokenLike = regexp.MustCompile(`eyJ[\w.-]*|[\w+=-]{48,}`)
+
+// line carries one SDK client's requests. It follows no redirect, and words
+// failures itself, because the SDKs' errors quote replies that can hold tokens.
+type line struct {
+	transport http.RoundTripper
+	// onlyHost, when set, is the one host that may be asked, and only over TLS.
+	onlyHost string
+	// secrets are what the requests carry, and a reply might echo.
+	secrets []string
+
+	// outcome explains the last request, should the SDK reject its reply.
+	outcome string
+}
+
+func (l *line) clientOptions() azcore.ClientOptions {
+	return azcore.ClientOptions{Transport: l, Retry: policy.RetryOptions{MaxRetries: -1}}
+}
+
+// Do implements policy.Transporter.
+func (l *line) Do(request *http.Request) (*http.Response, error) {
+	response, body, err := l.send(request)
+	host := request.URL.Host
+	switch {
+	case err != nil:
+		l.outcome = fmt.Sprintf("asking %s: %s", host, l.printable(err.Error()))
+		return nil, l.failure()
+	case response.StatusCode/100 == 2:
+		l.outcome = fmt.Sprintf("the reply from %s is malformed", host)
+	case response.StatusCode/100 == 3:
+		l.outcome = fmt.Sprintf("%s answered with a redirect (%d), which is never followed", host, response.StatusCode)
+	default:
+		l.outcome = fmt.Sprintf("%s answered %d %s", host, response.StatusCode, http.StatusText(response.StatusCode))
+		if detail := l.printable(errorDetail(body)); detail != "" {
+			l.outcome += ": " + detail
+		}
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+func (l *line) send(request *http.Request) (*http.Response, []byte, error) {
+	if l.onlyHost != "" && (request.URL.Scheme != "https" || !strings.EqualFold(request.URL.Host, l.onlyHost)) {
+		return nil, nil, fmt.Errorf("refused, since this token may go only to https://%s", l.onlyHost)
+	}
+	response, err := l.transport.RoundTrip(request)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	if err == nil && len(body) > maxReplyBytes {
+		err = errors.New("the reply is larger than 1 MiB")
+	}
+	return response, body, err
+}
+
+// failure stands in for an SDK's error.
+func (l *line) failure() error {
+	return errors.New(cmp.Or(l.outcome, "the Azure SDK sent no request: it ran out of time, or rejects the tenant or the audience"))
+}
+
+// errorDetail reads the error formats of Entra ID, the identity endpoints and the registry.
+func errorDetail(body []byte) string {
+	var reply struct {
+		Description string `json:"error_description"`
+		Message     string `json:"message"`
+		Errors      []struct {
+			Message string `json:"message"`
+		} `json:"errors"`
+	}
+	if json.Unmarshal(body, &reply) != nil {
+		return ""
+	}
+	if len(reply.Errors) > 0 {
+		return reply.Errors[0].Message
+	}
+	// What follows differs at each attempt, and would rewrite the status each time.
+	description, _, _ := strings.Cut(reply.Description, "Trace ID:")
+	return cmp.Or(description, reply.Message)
+}
+
+// printable makes a server's text one short line, free of tokens and control characters.
+func (l *line) printable(text string) string {
+	for _, secret := range l.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[token]")
+		}
+	}
+	words := strings.FieldsFunc(tokenLike.ReplaceAllString(text, "[token]"), func(r rune) bool { return r <= ' ' || r > '~' })
+	text = strings.Join(words, " ")
+	if len(text) > maxDetailBytes {
+		return text[:maxDetailBytes] + "..."
+	}
+	return text
+}

@@ -1,0 +1,169 @@
+package pullsecret_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/mooring-project/mooring/pkg/apis/acrpull/v1beta2"
+	"github.com/mooring-project/mooring/pkg/apis/msiacrpull/v1beta1"
+	"github.com/mooring-project/mooring/test/azuresim"
+	"github.com/mooring-project/mooring/test/kubeenv"
+	"github.com/mooring-project/mooring/test/process"
+)
+
+const (
+	managerNamespace = "kube-system"
+	managerAccount   = "mooring-manager"
+
+	v1beta1CRD = "manifests/crds/msi-acrpull.microsoft.com_acrpullbindings.yaml"
+	v1beta2CRD = "manifests/crds/acrpull.microsoft.com_acrpullbindings.yaml"
+
+	patience = time.Minute
+	tick     = 50 * time.Millisecond
+)
+
+var (
+	azure *azuresim.Sim
+	// shared serves every test that leaves the CRDs alone. It starts on first use.
+	shared     *cluster
+	sharedOnce sync.Once
+	sharedErr  error
+	sharedDir  string
+)
+
+func TestMain(m *testing.M) {
+	code, err := runTests(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(code)
+}
+
+func runTests(m *testing.M) (code int, err error) {
+	log.SetLogger(logr.Discard())
+	if azure, err = azuresim.Start(context.Background()); err != nil {
+		return 1, err
+	}
+	defer azure.Close()
+	for _, pair := range azure.Env() {
+		// Managers in this process are given the simulator's transport, and the proxy would mislead go build.
+		if key, value, _ := strings.Cut(pair, "="); !strings.HasSuffix(strings.ToUpper(key), "_PROXY") {
+			err = errors.Join(err, os.Setenv(key, value))
+		}
+	}
+	for _, key := range []string{"ACR_SERVER", "MANAGED_IDENTITY_CLIENT_ID", "MANAGED_IDENTITY_RESOURCE_ID", "ARM_RESOURCE"} {
+		err = errors.Join(err, os.Unsetenv(key))
+	}
+	if err != nil {
+		return 1, err
+	}
+	if sharedDir, err = os.MkdirTemp("", "pullsecret"); err != nil {
+		return 1, err
+	}
+	defer os.RemoveAll(sharedDir)
+	code = m.Run()
+	if shared != nil {
+		shared.Stop()
+	}
+	return code, nil
+}
+
+// cluster is a real API server with the shipped RBAC and admission policies.
+type cluster struct {
+	*kubeenv.Env
+	admin, asManager  client.Client
+	managerKubeconfig string
+	managerConfig     *rest.Config
+}
+
+func sharedCluster(t testing.TB) *cluster {
+	t.Helper()
+	sharedOnce.Do(func() {
+		var env *kubeenv.Env
+		if env, sharedErr = kubeenv.Start(t.Context(), sharedDir, "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"); sharedErr == nil {
+			shared = &cluster{Env: env}
+			sharedErr = errors.Join(shared.installCRD(t.Context(), v1beta1CRD), shared.installCRD(t.Context(), v1beta2CRD), shared.setUp(t.Context()))
+		}
+	})
+	require.NoError(t, sharedErr)
+	return shared
+}
+
+func ownCluster(t testing.TB) *cluster {
+	t.Helper()
+	c := &cluster{Env: kubeenv.StartForTest(t)}
+	require.NoError(t, c.setUp(t.Context()))
+	return c
+}
+
+func (c *cluster) setUp(ctx context.Context) (err error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme), v1beta2.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	if c.admin, err = client.New(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	account := &v1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: managerAccount}}
+	if err := errors.Join(c.admin.Create(ctx, account), c.kubectl(ctx, "apply", "-f", "manifests/pullsecret")); err != nil {
+		return err
+	}
+	if c.managerKubeconfig, err = c.ServiceAccountKubeconfig(ctx, managerNamespace, managerAccount); err != nil {
+		return err
+	}
+	if c.managerConfig, err = clientcmd.BuildConfigFromFlags("", c.managerKubeconfig); err != nil {
+		return err
+	}
+	c.managerConfig.QPS = -1
+	if c.asManager, err = client.New(c.managerConfig, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	return c.waitForPolicies(ctx)
+}
+
+// waitForPolicies relies on the API server loading them in the order of the file, which ends with the tokens.
+func (c *cluster) waitForPolicies(ctx context.Context) error {
+	return wait.PollUntilContextTimeout(ctx, tick, patience, true, func(ctx context.Context) (bool, error) {
+		err := c.requestToken(ctx, managerNamespace, managerAccount)
+		return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "ValidatingAdmissionPolicy"), nil
+	})
+}
+
+func (c *cluster) installCRD(ctx context.Context, file string) error {
+	return errors.Join(c.kubectl(ctx, "apply", "-f", file), c.kubectl(ctx, "wait", "--for=jsonpath={.status.acceptedNames.kind}=AcrPullBinding", "-f", file),
+		c.kubectl(ctx, "wait", "--for=condition=Established", "-f", file))
+}
+
+func (c *cluster) kubectl(ctx context.Context, args ...string) error {
+	program, findErr := kubeenv.Find("kubectl")
+	root, rootErr := process.RepoRoot()
+	if err := errors.Join(findErr, rootErr); err != nil {
+		return err
+	}
+	flags := []string{"--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(filepath.Dir(c.Kubeconfig), "kubectl")}
+	result, err := process.Command{Path: program, Dir: root, Args: append(flags, args...)}.Run(ctx)
+	if err == nil && result.ExitCode != 0 {
+		err = errors.New(result.String())
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+# Rights of the pullsecret controller. RBAC cannot tell one Secret from
+# another, so policies.yaml narrows the writes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-pullsecret
+rules:
+  - apiGroups: [acrpull.microsoft.com, msi-acrpull.microsoft.com]
+    resources: [acrpullbindings]
+    verbs: [list, watch, patch]
+  - apiGroups: [acrpull.microsoft.com, msi-acrpull.microsoft.com]
+    resources: [acrpullbindings/status]
+    verbs: [patch]
+  # Some clusters ask this of whoever sets blockOwnerDeletion.
+  - apiGroups: [acrpull.microsoft.com, msi-acrpull.microsoft.com]
+    resources: [acrpullbindings/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get, list, watch, patch]
+  # For workload identity. Leave it out if every binding has a managed identity.
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # Its annotation pauses sweeps.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: mooring-pullsecret
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: mooring-pullsecret
+subjects:
+  - kind: ServiceAccount
+    name: mooring-manager
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: mooring-pullsecret
+  namespace: kube-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [aks.azure.com]
+    verbs: [get, update]
+  # Taking the Lease is recorded as an Event.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: mooring-pullsecret
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: mooring-pullsecret
+subjects:
+  - kind: ServiceAccount
+    name: mooring-manager
+    namespace: kube-system
