@@ -1,0 +1,14 @@
+package scope
+
+// Merge returns one listing of all that these hold.
+func Merge(s Scope, listings ...*Listing) *Listing {
+	if len(listings) == 1 {
+		return listings[0]
+	}
+	var resources []Resource
+	var gaps []string
+	for _, l := range listings {
+		resources, gaps = append(resources, l.all...), append(gaps, l.gaps...)
+	}
+	return NewListing(s, resources, gaps...)
+}
