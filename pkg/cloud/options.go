@@ -17,7 +17,9 @@ const DefaultGrace = 10 * time.Minute
 type Options struct {
 	// ClusterName is --cluster-name as it was given.
 	ClusterName string
-	Sweep       SweepOptions
+	// ClusterCIDRs is empty if --cluster-cidr was not given, or if routes are left to others.
+	ClusterCIDRs CIDRs
+	Sweep        SweepOptions
 	// NodeLabels are added to each Node as it is initialised.
 	NodeLabels map[string]string
 }

@@ -70,6 +70,9 @@ type Resource struct {
 	// it that one's cluster, stamp and owner, and has it deleted afterwards
 	// unless it uses that one. The Listing clears an id that it does not hold.
 	Follows string
+	// Anchored is set for a Stampless resource that may serve something outside
+	// the listing, such as an instance. It counts as unstamped.
+	Anchored bool
 
 	// Foreign, when set, says why it is not provably a part that Mooring creates.
 	Foreign string
@@ -84,7 +87,7 @@ func (r Resource) Shared() bool { return r.Owner == OwnerKey{} }
 
 // Adrift reports whether the resource is Stampless and follows nothing. It
 // counts as stamped by whichever cluster has its name, and proves nothing.
-func (r Resource) Adrift() bool { return r.Stampless && r.Follows == "" }
+func (r Resource) Adrift() bool { return r.Stampless && r.Follows == "" && !r.Anchored }
 
 // MadeFor reports whether the resource's stamp, or failing that its name, has this owner UID.
 func (r Resource) MadeFor(uid types.UID) bool {

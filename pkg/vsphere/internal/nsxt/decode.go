@@ -130,6 +130,8 @@ func (d *decoder) managedPart(o *Object, f fields) {
 		o.Persistence = Persistence{TimeoutSeconds: f.take("timeout").Int(), Shared: f.take("persistence_shared").Bool()}
 	case TypeGroup:
 		o.Group = d.group(f)
+	case TypeRoute:
+		o.Route = d.route(f)
 	case TypeAllocation:
 		delete(f, "allocated_ip") // read-only
 		o.Allocation = Allocation{Address: d.text(f, "allocation_ip")}

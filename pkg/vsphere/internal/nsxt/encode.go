@@ -44,6 +44,8 @@ func (o Object) encode() fields {
 		f["persistence_shared"] = strconv.FormatBool(o.Persistence.Shared)
 	case TypeGroup:
 		o.Group.encode(f)
+	case TypeRoute:
+		o.Route.encode(f)
 	case TypeAllocation:
 		f.setText("allocation_ip", o.Allocation.Address)
 	}

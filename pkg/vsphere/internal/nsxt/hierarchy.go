@@ -54,6 +54,8 @@ func newNode(o Object, body, wrapper fields) (node, error) {
 	switch o.Type {
 	case TypeAllocation:
 		n.parent = parent{string(TypeIPPool), o.Collection().IPPoolID()}
+	case TypeRoute:
+		n.parent = parent{"Tier1", o.Collection().tier1ID()}
 	case TypeGroup:
 		n.parent = parent{"Domain", groupDomain}
 	}

@@ -72,6 +72,7 @@ type Object struct {
 	Persistence   Persistence
 	Group         Group
 	Allocation    Allocation
+	Route         Route
 
 	// OtherReferences are the policy paths in fields that Mooring does not
 	// manage, such as a sorry pool, a rule's pool or a passive monitor.

@@ -34,6 +34,9 @@ func (c Collection) soleType() Type {
 	if c.IPPoolID() != "" {
 		return TypeAllocation
 	}
+	if c.tier1ID() != "" {
+		return TypeRoute
+	}
 	return soleTypes[c]
 }
 
@@ -48,7 +51,7 @@ var soleTypes = map[Collection]Type{
 // kind is a type that may be written and deleted.
 type kind struct {
 	Type
-	// collection is empty for allocations, which have one for each IP pool.
+	// collection is empty for allocations and routes, which have one for each parent.
 	collection Collection
 	// element names the object inside its "Child" wrapper in a hierarchical request.
 	element string
@@ -65,6 +68,7 @@ var kinds = []kind{
 	{TypeGroup, Groups, "Group"},
 	{TypeLBService, LBServices, "LBService"},
 	{TypeAllocation, "", "IpAddressAllocation"},
+	{TypeRoute, "", "StaticRoutes"},
 }
 
 // kindOf is the check that every write and delete passes.
@@ -74,8 +78,8 @@ func kindOf(o Object) (kind, error) {
 		return kind{}, fmt.Errorf("%q: objects of type %q are never written or deleted", o.Path, o.Type)
 	}
 	inPlace := o.Collection() == kinds[i].collection
-	if o.Type == TypeAllocation {
-		inPlace = o.Collection().IPPoolID() != ""
+	if kinds[i].collection == "" {
+		inPlace = o.Collection().soleType() == o.Type
 	}
 	if !inPlace || !validID(o.ID()) {
 		return kind{}, fmt.Errorf("%q is not the path of an object of type %s", o.Path, o.Type)

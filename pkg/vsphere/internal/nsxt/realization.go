@@ -16,14 +16,19 @@ import (
 
 // Realization asks once what NSX has made of an allocation.
 func (c *Client) Realization(ctx context.Context, allocationPath string) (Realization, error) {
-	if _, err := kindOf(Object{Type: TypeAllocation, Path: allocationPath}); err != nil {
-		return Realization{}, err
+	entities, err := c.realizedEntities(ctx, Object{Type: TypeAllocation, Path: allocationPath})
+	return realizationOf(allocationPath, entities), err
+}
+
+func (c *Client) realizedEntities(ctx context.Context, o Object) ([]gjson.Result, error) {
+	if _, err := kindOf(o); err != nil {
+		return nil, err
 	}
 	r, err := c.transport.do(ctx, operation{
 		name:       "realization",
 		repeatable: true,
 		invoke: func(connector client.Connector) error {
-			return errorOf(realized_state.NewRealizedEntitiesClient(connector).List(queryValue(allocationPath), nil))
+			return errorOf(realized_state.NewRealizedEntitiesClient(connector).List(queryValue(o.Path), nil))
 		},
 	})
 	var entities page
@@ -31,9 +36,9 @@ func (c *Client) Realization(ctx context.Context, allocationPath string) (Realiz
 		entities, err = parsePage(r.body)
 	}
 	if err != nil {
-		return Realization{}, fmt.Errorf("reading the realized state of %s: %w", printable(allocationPath), err)
+		return nil, fmt.Errorf("reading the realized state of %s: %w", printable(o.Path), err)
 	}
-	return realizationOf(allocationPath, entities.results), nil
+	return entities.results, nil
 }
 
 func realizationOf(path string, entities []gjson.Result) Realization {

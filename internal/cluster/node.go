@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+// The owner kinds of routes. A route's role is its network.
+const (
+	KindNode = "Node"
+	// KindInstanceNode names a Node by its instance's id, where the cloud knows no more of it.
+	KindInstanceNode = "Node of instance"
+)
+
+// NodeKey names a Node as an owner.
+func NodeKey(name string) scope.OwnerKey { return scope.OwnerKey{Kind: KindNode, Name: name} }
+
+// InstanceKey names the Node of an instance as an owner.
+func InstanceKey(id string) scope.OwnerKey { return scope.OwnerKey{Kind: KindInstanceNode, Name: id} }
+
+// InstanceID returns the last segment of a Node's provider id, or "" if it has none.
+func InstanceID(node *v1.Node) string {
+	if node.Spec.ProviderID == "" {
+		return ""
+	}
+	return strings.ToLower(path.Base(strings.TrimSpace(node.Spec.ProviderID)))
+}
+
+// PodNetworks returns a Node's pod CIDRs.
+func PodNetworks(node *v1.Node) []netip.Prefix {
+	var networks []netip.Prefix
+	for _, text := range node.Spec.PodCIDRs {
+		if network, err := netip.ParsePrefix(text); err == nil {
+			networks = append(networks, network.Masked())
+		}
+	}
+	return networks
+}
+
+// Nodes lists every Node.
+func (s Source) Nodes(ctx context.Context) ([]*v1.Node, error) {
+	var nodes []*v1.Node
+	err := eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
+		page, err := s.Client.CoreV1().Nodes().List(ctx, options)
+		if err != nil {
+			return "", fmt.Errorf("listing Nodes: %w", err)
+		}
+		for i := range page.Items {
+			nodes = append(nodes, &page.Items[i])
+		}
+		return page.Continue, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return nodes, nil
+}
+
+// NodeOwners says what the named Nodes want. One that is being deleted still
+// runs pods, and so wants its routes until it is gone.
+func NodeOwners(nodes []*v1.Node, keys []scope.OwnerKey) map[scope.OwnerKey]sweep.Owner {
+	known := map[scope.OwnerKey]sweep.Owner{}
+	for _, node := range nodes {
+		roles := sets.New[string]()
+		for _, network := range PodNetworks(node) {
+			roles.Insert(network.String())
+		}
+		known[NodeKey(node.Name)] = sweep.Owner{UID: node.UID, Version: node.ResourceVersion, Roles: roles}
+		// An instance that has registered under two names has two Nodes.
+		id := InstanceID(node)
+		shared := known[InstanceKey(id)].Roles
+		if shared == nil {
+			shared = sets.New[string]()
+		}
+		known[InstanceKey(id)] = sweep.Owner{Roles: shared.Insert(roles.UnsortedList()...), Published: []string{id}}
+	}
+	// A Node without a provider id may be any instance's.
+	unidentified := known[InstanceKey("")].Roles
+	owners := map[scope.OwnerKey]sweep.Owner{}
+	for _, key := range keys {
+		if owner, exists := known[key]; exists {
+			owners[key] = owner
+		} else if key.Kind == KindInstanceNode && unidentified.Len() > 0 {
+			owners[key] = sweep.Owner{Roles: unidentified}
+		}
+	}
+	return owners
+}
+
+func namesNode(key scope.OwnerKey) bool { return key.Kind == KindNode || key.Kind == KindInstanceNode }
+
+// ownersAmongNodes reads the Nodes only if a key names one. It also returns the other keys.
+func (s Source) ownersAmongNodes(ctx context.Context, keys []scope.OwnerKey) (map[scope.OwnerKey]sweep.Owner, []scope.OwnerKey, error) {
+	others := slices.DeleteFunc(slices.Clone(keys), namesNode)
+	if len(others) == len(keys) {
+		return map[scope.OwnerKey]sweep.Owner{}, keys, nil
+	}
+	nodes, err := s.Nodes(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return NodeOwners(nodes, keys), others, nil
+}
