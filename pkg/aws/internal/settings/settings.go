@@ -25,7 +25,8 @@ type Settings struct {
 	// TopologyPattern is a valid regular expression, or empty.
 	TopologyPattern string
 
-	Warnings []string
+	// Unknown repeats those Warnings that are about an unknown section or key.
+	Warnings, Unknown []string
 	// Effective lists each value with its source.
 	Effective []config.Setting
 }
@@ -75,7 +76,7 @@ func Load(r io.Reader) (*Settings, error) {
 	if err := file.Err(); err != nil {
 		return nil, err
 	}
-	s.Warnings, s.Effective = file.Warnings(), file.Effective()
+	s.Warnings, s.Unknown, s.Effective = file.Warnings(), file.Unknown(), file.Effective()
 	return s, nil
 }
 

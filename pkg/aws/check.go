@@ -1,0 +1,26 @@
+package aws
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/mooring-project/mooring/internal/check"
+	"github.com/mooring-project/mooring/pkg/aws/internal/checks"
+)
+
+var _ check.Checker = (*provider)(nil)
+
+func (p *provider) Configuration() check.Configuration {
+	return check.Configuration{Settings: p.settings.Effective, Warnings: p.settings.Warnings, Unknown: p.settings.Unknown}
+}
+
+// Probe needs no cluster: the credentials are the SDK's.
+func (p *provider) Probe(ctx context.Context, _ kubernetes.Interface) []check.Result {
+	return checks.Run(ctx, p.settings, p.apiOptions)
+}
+
+func (p *provider) Permissions() []check.Permission {
+	return slices.Concat(check.NodePermissions, check.ServicePermissions)
+}

@@ -1,0 +1,93 @@
+package aws
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/mooring-project/mooring/test/awssim"
+	"github.com/mooring-project/mooring/test/contract"
+)
+
+const managedMode = "NLBSecurityGroupMode = Managed"
+
+// A network load balancer with a security group has every kind of part.
+func TestContract(t *testing.T) {
+	t.Parallel()
+	contract.Run(t, func(t *testing.T) contract.Cloud {
+		a := newAccount(t, awssim.ClusterSpec{})
+		a.global = managedMode
+		return a
+	})
+}
+
+func (a *account) Writes() int { return a.Counts().Writes }
+
+func (a *account) Remove(id string) {
+	if isNetwork(id) {
+		must(a.ELBv2.DeleteLoadBalancer(a.t.Context(), &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &id}))
+	} else {
+		must(a.ELB.DeleteLoadBalancer(a.t.Context(), &elb.DeleteLoadBalancerInput{LoadBalancerName: &id}))
+	}
+}
+
+func (a *account) Protect(id string) func() {
+	set := func(value string) {
+		must(a.ELBv2.ModifyLoadBalancerAttributes(a.t.Context(), &elbv2.ModifyLoadBalancerAttributesInput{
+			LoadBalancerArn: &id, Attributes: []elbv2types.LoadBalancerAttribute{{Key: sdk.String("deletion_protection.enabled"), Value: &value}},
+		}))
+	}
+	set("true")
+	return func() { set("false") }
+}
+
+func (a *account) refuse(code string, matchers ...awssim.Matcher) (undo func()) {
+	return a.Inject(awssim.Fault{Match: awssim.All(matchers...), Times: awssim.Forever, Code: code, Message: "refused by the test"}).Remove
+}
+
+func (a *account) RefuseDeletion(id string) func() {
+	return a.refuse("AccessDenied", awssim.Mentions(id), func(c awssim.Call) bool { return strings.HasPrefix(c.Action, "Delete") })
+}
+
+func (a *account) RefuseTags(ids []string) func() {
+	return a.refuse("AccessDenied", awssim.Action("AddTags", "CreateTags", "RemoveTags", "DeleteTags"), func(c awssim.Call) bool {
+		return slices.ContainsFunc(ids, func(id string) bool { return awssim.Mentions(id)(c) })
+	})
+}
+
+func (a *account) BreakListings() map[string]func() func() {
+	breakers := map[string]func() func(){}
+	for service, actions := range map[awssim.Service][]string{
+		awssim.EC2:   {"DescribeSecurityGroups"},
+		awssim.ELB:   {"DescribeLoadBalancers"},
+		awssim.ELBv2: {"DescribeLoadBalancers", "DescribeTargetGroups", "DescribeTags"},
+	} {
+		for _, action := range actions {
+			breakers[string(service)+":"+action] = func() func() {
+				return a.Inject(awssim.Fault{Match: awssim.All(awssim.On(service), awssim.Action(action)), Times: awssim.Forever, Throttle: true}).Remove
+			}
+		}
+	}
+	return breakers
+}
+
+func (a *account) LoseReply(nth int) func() bool {
+	rule := a.Inject(awssim.Fault{Match: awssim.Writes, Nth: nth, AfterApplying: true, Drop: true})
+	return func() bool {
+		rule.Remove()
+		return rule.Hits() > 0
+	}
+}
+
+func (a *account) OnNextList(hook func()) {
+	a.Hook(awssim.Hook{Match: awssim.Not(awssim.Writes), Before: func(awssim.Call) { hook() }})
+}
+
+func (a *account) OnNextWrite(hook func()) {
+	a.Hook(awssim.Hook{Match: awssim.Writes, After: func(awssim.Call) { hook() }})
+}

@@ -1,0 +1,103 @@
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+const maxNamedBlockers = 3
+
+// Delete implements scope.Inventory. It never waits for something that is in use.
+func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[string]error {
+	kinds, failures := map[string]scope.Kind{}, map[string]error{}
+	var rules []rule
+	for _, owned := range batch {
+		r := owned.Resource()
+		defer inv.journal.touch(r.Owner)
+		if r.Kind != kindRule {
+			kinds[r.ID] = r.Kind
+		} else if p, ok := parsePermission(r.ID); ok {
+			rules = append(rules, rule{permission: p})
+		} else {
+			failures[r.ID] = errors.New("not the id of a rule")
+		}
+	}
+	deleted, failed := forEach(sortedKeys(kinds), func(id string) (struct{}, error) {
+		return struct{}{}, inv.deleteOne(ctx, kinds[id], id)
+	})
+	for id := range deleted {
+		inv.journal.deleted(id)
+	}
+	inv.nameBlockers(ctx, kinds, failed)
+	maps.Copy(failures, failed)
+	maps.Copy(failures, revoke(ctx, inv.cloud.EC2, rules))
+	return failures
+}
+
+func (inv *Inventory) deleteOne(ctx context.Context, kind scope.Kind, id string) (err error) {
+	switch kind {
+	case kindClassic:
+		_, err = inv.cloud.ELB.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: &id})
+	case kindNetwork:
+		_, err = inv.cloud.ELBv2.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &id})
+	case kindTargetGroup:
+		_, err = inv.cloud.ELBv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &id})
+	case kindGroup:
+		_, err = inv.cloud.EC2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &id})
+	default:
+		return fmt.Errorf("cannot delete a %s", kind)
+	}
+	switch {
+	case errors.Is(err, awsapi.ErrInUse):
+		return fmt.Errorf("%w: %w", scope.ErrInUse, err)
+	case awsapi.Code(err) == "OperationNotPermitted":
+		// The code has other causes too, so the attribute decides.
+		if found, _ := inv.Examine(ctx, []string{id}); found[id] != "" {
+			return fmt.Errorf("%w: %s", scope.ErrProtected, found[id])
+		}
+	}
+	return awsapi.Ignore(awsapi.ErrNotFound, err)
+}
+
+// nameBlockers adds the interfaces that hold a security group to its failure, if IAM allows the look.
+func (inv *Inventory) nameBlockers(ctx context.Context, kinds map[string]scope.Kind, failures map[string]error) {
+	var groups []string
+	for _, id := range sortedKeys(failures) {
+		if kinds[id] == kindGroup && errors.Is(failures[id], scope.ErrInUse) && len(groups) < awsapi.MaxFilterValues {
+			groups = append(groups, id)
+		}
+	}
+	if len(groups) == 0 {
+		return
+	}
+	out, err := inv.cloud.EC2.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
+		Filters: []ec2types.Filter{awsapi.Filter("group-id", groups...)}, MaxResults: aws.Int32(awsapi.EC2PageSize),
+	})
+	if err != nil {
+		return
+	}
+	holders := map[string][]string{}
+	for _, nic := range out.NetworkInterfaces {
+		for _, group := range nic.Groups {
+			id := aws.ToString(group.GroupId)
+			holders[id] = append(holders[id], fmt.Sprintf("%s %q", aws.ToString(nic.NetworkInterfaceId), aws.ToString(nic.Description)))
+		}
+	}
+	for _, id := range groups {
+		if names := holders[id]; len(names) > 0 {
+			failures[id] = fmt.Errorf("%w; it is attached to %s", failures[id], strings.Join(names[:min(len(names), maxNamedBlockers)], ", "))
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package loadbalancer
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// addRules describes the rules that are parts, and those that keep a security group from being deleted.
+func (d description) addRules(attached map[string][]*scope.Resource) {
+	byName := map[string]string{}
+	for arn, lb := range d.network {
+		byName[aws.ToString(lb.LoadBalancerName)] = arn
+	}
+	marked := markedRules{byPort: map[portKey][]rule{}, groups: map[string][]string{}}
+	for _, id := range sortedKeys(d.rules) {
+		switch r := d.rules[id]; {
+		case r.fromGroup():
+			d.addGroupRule(r, attached[r.source])
+		case d.config.LeaveNodeGroups:
+		case r.balancer() != "":
+			d.addNetworkRule(r, byName[r.balancer()])
+			marked.add(r)
+		case r.description == markMTU && r.permission == pathMTU(r.group, r.source):
+			d.addPart(r, d.nodeGroups.Has(r.group))
+		}
+	}
+	for id, group := range d.groups {
+		for _, r := range rulesIn(id, group.IpPermissionsEgress) {
+			d.addBlocker(r.id()+"/egress", r)
+		}
+	}
+	for arn := range d.network {
+		d.addRuleUses(arn, marked)
+	}
+}
+
+func (d description) addPart(r rule, ours bool) *scope.Resource {
+	part := &scope.Resource{ID: r.id(), Kind: kindRule, Stampless: true}
+	if ours {
+		part.Cluster = d.cluster
+	}
+	d.resources[part.ID] = part
+	return part
+}
+
+// addBlocker describes somebody else's rule, if it refers to a group that may be deleted.
+func (d description) addBlocker(id string, r rule) {
+	if source := d.resources[r.source]; source != nil && source.Cluster != "" && source.Foreign == "" && r.source != r.group {
+		d.resources[id] = &scope.Resource{ID: id, Kind: kindRule, Uses: []string{r.source}}
+	}
+}
+
+func (d description) addNetworkRule(r rule, balancer string) {
+	if balancer == "" && d.names.Has(r.balancer()) && d.classic[r.balancer()] == nil {
+		return // Its load balancer is in another VPC.
+	}
+	part := d.addPart(r, d.nodeGroups.Has(r.group))
+	if part.Follows = balancer; balancer == "" {
+		part.Clue = clueBalancer + r.balancer()
+	}
+}
+
+// addGroupRule describes a rule whose source is a security group. Ours let a classic load balancer reach the Nodes.
+func (d description) addGroupRule(r rule, balancers []*scope.Resource) {
+	var part *scope.Resource
+	switch {
+	case d.config.LeaveNodeGroups || r.protocol != allProtocols:
+	case d.isForManagedGroup(r):
+		part = d.addPart(r, true)
+		part.Follows = cmp.Or(classicOwning(d.resources[r.source], balancers), r.source)
+	case d.isForSuppliedGroup(r):
+		part = d.addPart(r, true)
+	}
+	if part == nil {
+		d.addBlocker(r.id(), r)
+		return
+	}
+	if r.source != r.group {
+		part.Uses = []string{r.source}
+	}
+	for _, lb := range balancers {
+		if lb.ID != part.Follows {
+			lb.Uses = append(lb.Uses, part.ID)
+		}
+	}
+}
+
+func (d description) isForManagedGroup(r rule) bool {
+	source := d.resources[r.source]
+	return source != nil && source.Cluster != "" && source.Foreign == "" && r.description == "" && r.source != r.group &&
+		strings.HasPrefix(aws.ToString(d.groups[r.source].GroupName), classicGroupPrefix) && d.nodeGroups.Has(r.group)
+}
+
+// isForSuppliedGroup takes an unmarked rule only for ElbSecurityGroup. For any
+// other group it may be the operator's, such as the control plane's way to the Nodes.
+func (d description) isForSuppliedGroup(r rule) bool {
+	return r.description == markSupplied+d.cluster ||
+		r.description == "" && r.source == d.config.ClassicGroup && r.source != r.group && d.nodeGroups.Has(r.group)
+}
+
+// classicOwning returns the id of the classic load balancer that a group was made for, if that has it attached.
+func classicOwning(group *scope.Resource, balancers []*scope.Resource) string {
+	for _, lb := range balancers {
+		sameService := lb.NamedAfter == group.NamedAfter || lb.Stamp.OwnerUID != "" && lb.Stamp.OwnerUID == group.Stamp.OwnerUID
+		if lb.Kind == kindClassic && sameService && (lb.Cluster != "" || lb.Clue != "") {
+			return lb.ID
+		}
+	}
+	return ""
+}
+
+type portKey struct {
+	protocol string
+	port     int32
+}
+
+// markedRules indexes the rules that name a network load balancer.
+type markedRules struct {
+	byPort map[portKey][]rule
+	// groups lists the security groups that have a rule for each load balancer.
+	groups map[string][]string
+}
+
+func (m markedRules) add(r rule) {
+	m.byPort[portKey{r.protocol, r.from}] = append(m.byPort[portKey{r.protocol, r.from}], r)
+	m.groups[r.balancer()] = append(m.groups[r.balancer()], r.group)
+}
+
+// addRuleUses records the rules that a network load balancer relies on although
+// they do not name it. AWS holds a permission once, under its first description.
+func (d description) addRuleUses(arn string, marked markedRules) {
+	lb, name := d.resources[arn], aws.ToString(d.network[arn].LoadBalancerName)
+	var needed []rule
+	for _, id := range lb.Uses {
+		if group := d.targetGroups[id]; group != nil {
+			needed = append(needed, rulesServing(name, group, marked.byPort)...)
+		}
+	}
+	// Clusters in one VPC use the same node ports, so a rule counts only where the load balancer's Nodes are.
+	homes, mayBeOurs := marked.groups[name], lb.Foreign == "" && (lb.Cluster != "" || lb.Clue != "")
+	for _, r := range needed {
+		if atHome := slices.Contains(homes, r.group) || len(homes) == 0 && mayBeOurs; !atHome {
+			continue
+		}
+		if r.balancer() != name {
+			lb.Uses = append(lb.Uses, r.id())
+		}
+		if mtu := pathMTU(r.group, r.source).id(); strings.HasPrefix(r.description, markClient) && d.resources[mtu] != nil {
+			lb.Uses = append(lb.Uses, mtu)
+		}
+	}
+	slices.Sort(lb.Uses)
+	lb.Uses = slices.Compact(lb.Uses)
+}
+
+// rulesServing returns the marked rules for a target group's ports. Another's
+// client rule counts only where the load balancer has none of its own, or a
+// leftover for a node port that was reused would keep it open for good.
+func rulesServing(balancer string, group *elbv2types.TargetGroup, marked map[portKey][]rule) []rule {
+	var serving []rule
+	for _, protocol := range transports(string(group.Protocol)) {
+		rules := marked[portKey{protocol, aws.ToInt32(group.Port)}]
+		for _, r := range rules {
+			hasOwn := slices.ContainsFunc(rules, func(own rule) bool { return own.group == r.group && own.description == markClient+balancer })
+			if r.balancer() == balancer || !hasOwn {
+				serving = append(serving, r)
+			}
+		}
+	}
+	for _, r := range marked[portKey{"tcp", checkedPort(aws.ToString(group.HealthCheckPort), aws.ToInt32(group.Port))}] {
+		if strings.HasPrefix(r.description, markHealth) {
+			serving = append(serving, r)
+		}
+	}
+	return serving
+}
+
+// checkedPort resolves a health check's port, which is a number or else stands for the node port.
+func checkedPort(port string, nodePort int32) int32 {
+	if number, err := strconv.ParseInt(port, 10, 32); err == nil {
+		return int32(number)
+	}
+	return nodePort
+}
+
+// transports returns EC2's names for the protocols under a listener's.
+func transports(protocol string) []string {
+	switch protocol {
+	case udp:
+		return []string{"udp"}
+	case tcpAndUDP:
+		return []string{"tcp", "udp"}
+	}
+	return []string{"tcp"}
+}

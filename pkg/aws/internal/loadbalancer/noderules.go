@@ -1,0 +1,115 @@
+package loadbalancer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/annotations"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// nodeGroups are the security groups of the Service's Nodes.
+type nodeGroups struct {
+	ids []string
+	// complete means that every Node's group is known, so that a rule in any other is surplus.
+	complete bool
+}
+
+func (p *pass) nodeGroups() (g nodeGroups, err error) {
+	if !p.inventory.config.LeaveNodeGroups {
+		g.ids, g.complete, err = p.fleet.groups(p.snap, p.cloud.ClusterID)
+	}
+	return g, err
+}
+
+// ensureNodeRules gives each group the rules that want returns for it, and notes the Service's other rules as surplus.
+func (p *pass) ensureNodeRules(ctx context.Context, groups nodeGroups, want func(group string) []rule) error {
+	var missing []rule
+	seen := map[string]bool{}
+	for _, group := range groups.ids {
+		for _, r := range want(group) {
+			if _, exists := p.snap.rules[r.id()]; !exists && !seen[r.id()] {
+				missing = append(missing, r)
+			}
+			seen[r.id()] = true
+		}
+	}
+	p.discardExcept(slices.DeleteFunc(slices.Clone(p.own.rules), func(part *scope.Resource) bool {
+		r := p.snap.rules[part.ID]
+		inUse := !groups.complete || slices.Contains(groups.ids, r.group)
+		return !p.wrote(r) || inUse && slices.ContainsFunc(want(r.group), func(w rule) bool { return w.permission == r.permission })
+	}))
+	return p.addRules(ctx, missing)
+}
+
+// wrote tells the rules of the Service's load balancer from those of a predecessor's.
+func (p *pass) wrote(r rule) bool {
+	if p.spec.Network {
+		return r.balancer() == p.name()
+	}
+	return slices.ContainsFunc(p.own.groups, func(group *scope.Resource) bool { return group.ID == r.source })
+}
+
+// classicRules let in all traffic from the load balancer's first security group.
+func (p *pass) classicRules(source string, managed bool) func(string) []rule {
+	description := ""
+	if !managed {
+		description = markSupplied + p.cloud.ClusterID
+	}
+	return func(group string) []rule {
+		return []rule{{permission{group: group, protocol: allProtocols, source: source}, description}}
+	}
+}
+
+// networkRules let in the clients, whose addresses a network load balancer
+// keeps, and the load balancer itself from its subnets.
+func (p *pass) networkRules(subnetIDs []string, dualStack bool) func(string) []rule {
+	ipv6, name := p.spec.listeners[0].backend.ipv6, p.name()
+	clients := p.spec.sourcesIn(ipv6)
+	open := slices.Contains(clients, anyIPv4) || slices.Contains(clients, anyIPv6)
+	ownPorts := p.portsFromSubnets(open, dualStack)
+	return func(group string) []rule {
+		var rules []rule
+		for _, source := range clients {
+			for _, l := range p.spec.listeners {
+				for _, protocol := range transports(l.protocol) {
+					rules = append(rules, rule{permission{group, protocol, l.backend.nodePort, l.backend.nodePort, source}, markClient + name})
+				}
+			}
+			rules = append(rules, rule{pathMTU(group, source), markMTU})
+		}
+		for _, id := range subnetIDs {
+			source := p.subnets[id].ipv4
+			if ipv6 {
+				source = p.subnets[id].ipv6
+			}
+			for _, port := range ownPorts {
+				if source != "" {
+					rules = append(rules, rule{permission{group, "tcp", port, port, source}, markHealth + name})
+				}
+			}
+		}
+		return rules
+	}
+}
+
+// portsFromSubnets returns the TCP ports that the load balancer connects to
+// from its own addresses, except those that are open to everybody anyway.
+func (p *pass) portsFromSubnets(open, dualStack bool) []int32 {
+	// A client of the other family, like one whose address is not preserved, arrives with the load balancer's.
+	proxied := dualStack || p.spec.GroupAttributes[annotations.PreserveClientIP] == "false"
+	var ports, served []int32
+	for _, l := range p.spec.listeners {
+		ports = append(ports, checkedPort(p.spec.health.Port, l.backend.nodePort))
+		if l.protocol != udp {
+			served = append(served, l.backend.nodePort)
+		}
+	}
+	if open {
+		return without(ports, served)
+	}
+	if proxied {
+		return append(ports, served...)
+	}
+	return ports
+}

@@ -1,0 +1,77 @@
+package loadbalancer
+
+import (
+	"slices"
+
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// parts are the objects that a Service has, or takes over because they were retained for it.
+type parts struct {
+	// front is the load balancer, or nil.
+	front                *scope.Resource
+	targetGroups, groups []*scope.Resource
+	rules                []*scope.Resource
+}
+
+func partsOf(snap *snapshot, view steward.View, wanted scope.Kind) parts {
+	var p parts
+	var rest []*scope.Resource
+	best := 0
+	for _, item := range view.Parts() {
+		switch r := item.Resource; {
+		case r.Kind == kindRule:
+			p.rules = append(p.rules, r)
+		case !snap.has(r.ID):
+		case r.Kind != kindClassic && r.Kind != kindNetwork:
+			rest = append(rest, r)
+		case claim(r, view, wanted) > best:
+			p.front, best = r, claim(r, view, wanted)
+		}
+	}
+	for _, r := range rest {
+		attached := p.front != nil && slices.Contains(p.front.Uses, r.ID)
+		idle := r.Stamp.Retention != scope.NotRetained && p.servesNoOther(view.Listing(), r.ID)
+		switch {
+		case !attached && !idle && !r.MadeFor(view.Service.UID):
+		case r.Kind == kindGroup:
+			p.groups = append(p.groups, r)
+		default:
+			p.targetGroups = append(p.targetGroups, r)
+		}
+	}
+	return p
+}
+
+// claim ranks a load balancer under the Service's name. Zero leaves it to the sweeper.
+func claim(r *scope.Resource, view steward.View, wanted scope.Kind) int {
+	rank := 0
+	switch {
+	case r.MadeFor(view.Service.UID):
+		rank = 3
+	case r.Stamp.Retention != scope.NotRetained:
+		rank = 1
+	}
+	if rank > 0 && r.Kind == wanted {
+		rank++
+	}
+	return rank
+}
+
+// servesNoOther reports whether nothing uses a part but the Service's own load balancer and rules.
+func (p parts) servesNoOther(listing *scope.Listing, id string) bool {
+	return !slices.ContainsFunc(listing.Users(id), func(user *scope.Resource) bool {
+		own := func(r *scope.Resource) bool { return r != nil && r.ID == user.ID }
+		return !own(p.front) && !slices.ContainsFunc(p.rules, own)
+	})
+}
+
+// taggable returns the load balancer first: once it is the Service's, so is all that it uses.
+func (p parts) taggable() []*scope.Resource {
+	all := slices.Concat(p.targetGroups, p.groups)
+	if p.front != nil {
+		all = slices.Insert(all, 0, p.front)
+	}
+	return all
+}

@@ -1,0 +1,51 @@
+package aws
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
+)
+
+const policyPath = "../../manifests/aws/iam-policy.json"
+
+// implied are the permissions that Elastic Load Balancing uses in the caller's name when it creates a load balancer.
+var implied = []string{
+	"ec2:DescribeAccountAttributes", "ec2:DescribeAddresses", "ec2:DescribeInternetGateways", "ec2:DescribeVpcs",
+	"iam:CreateServiceLinkedRole",
+}
+
+func TestThePolicyAllowsEveryCallAndNoOther(t *testing.T) {
+	needed := sets.New(implied...)
+	prefixes := map[string]string{"EC2": "ec2:", "ELB": "elasticloadbalancing:", "ELBv2": "elasticloadbalancing:"}
+	for field := range reflect.TypeFor[awsapi.Cloud]().Fields() {
+		if field.Type.Kind() != reflect.Interface {
+			continue
+		}
+		require.Contains(t, prefixes, field.Name, "give the new client's IAM prefix")
+		for method := range field.Type.Methods() {
+			needed.Insert(prefixes[field.Name] + method.Name)
+		}
+	}
+
+	var policy struct {
+		Statement []struct {
+			Effect string
+			Action []string
+		}
+	}
+	require.NoError(t, json.Unmarshal(must(os.ReadFile(policyPath)), &policy))
+	allowed := sets.New[string]()
+	for _, statement := range policy.Statement {
+		require.Equal(t, "Allow", statement.Effect)
+		allowed.Insert(statement.Action...)
+	}
+	assert.Empty(t, sets.List(needed.Difference(allowed)), "missing from the policy")
+	assert.Empty(t, sets.List(allowed.Difference(needed)), "allowed, but never used")
+}

@@ -1,0 +1,129 @@
+// Package aws is the back end for AWS. Importing it registers the cloud provider "aws".
+package aws
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	cloudprovider "k8s.io/cloud-provider"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
+	"github.com/mooring-project/mooring/pkg/aws/internal/loadbalancer"
+	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// ProviderName is the value of --cloud-provider.
+const ProviderName = "aws"
+
+const connectRetry = 10 * time.Second
+
+func init() {
+	cloudprovider.RegisterCloudProvider(ProviderName, func(config io.Reader) (cloudprovider.Interface, error) {
+		return newProvider(config, awsapi.Options{})
+	})
+}
+
+// provider implements cloud.Backend.
+type provider struct {
+	options    cloud.Options
+	settings   *settings.Settings
+	apiOptions awsapi.Options
+
+	// cloud and inventory are nil until connect has succeeded.
+	connecting sync.Mutex
+	cloud      *awsapi.Cloud
+	inventory  *loadbalancer.Inventory
+
+	initialized sync.Once
+	balancer    cloud.LoadBalancer
+}
+
+// newProvider contacts nothing, so that a cloud-config can be checked offline.
+func newProvider(config io.Reader, apiOptions awsapi.Options) (cloud.Backend, error) {
+	loaded, err := settings.Load(config)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range loaded.Warnings {
+		klog.Warning(warning)
+	}
+	return &provider{options: cloud.DefaultOptions(), settings: loaded, apiOptions: apiOptions}, nil
+}
+
+func (p *provider) Configure(options cloud.Options) { p.options = options }
+
+// connect builds the clients once, and discovers what the cloud-config leaves out.
+func (p *provider) connect(ctx context.Context) error {
+	p.connecting.Lock()
+	defer p.connecting.Unlock()
+	if p.cloud != nil {
+		return nil
+	}
+	connected, err := awsapi.Connect(ctx, p.settings, p.apiOptions)
+	if err != nil {
+		return err
+	}
+	if p.inventory, err = loadbalancer.NewInventory(connected, p.settings.LoadBalancer, p.options.ClusterName); err != nil {
+		return err
+	}
+	p.cloud = connected
+	return nil
+}
+
+func (p *provider) ClusterName(ctx context.Context) (string, error) {
+	if err := p.connect(ctx); err != nil {
+		return "", err
+	}
+	return p.cloud.ClusterID, nil
+}
+
+// Initialize has no way to fail, so if ClusterName has not connected already, it tries until it is stopped.
+func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, stop <-chan struct{}) {
+	p.initialized.Do(func() {
+		err := wait.PollUntilContextCancel(wait.ContextForChannel(stop), connectRetry, true, func(ctx context.Context) (bool, error) {
+			err := p.connect(ctx)
+			if err != nil {
+				klog.FromContext(ctx).Error(err, "Cannot reach AWS yet")
+			}
+			return err == nil, nil
+		})
+		if err != nil {
+			return
+		}
+		client := builder.ClientOrDie(cluster.ClientName)
+		p.balancer = loadbalancer.New(p.inventory, client, steward.NewRecorder(client, stop), p.options.Sweep)
+	})
+}
+
+func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (scope.Inventory, error) {
+	if err := p.connect(ctx); err != nil {
+		return nil, err
+	}
+	return cluster.Recognising{Inventory: p.inventory, Recognises: p.inventory.Recognises, Client: client}, nil
+}
+
+func (p *provider) ServedElsewhere(service *v1.Service) bool {
+	return loadbalancer.ServedElsewhere(service)
+}
+
+func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
+	return p.balancer, p.balancer != nil
+}
+
+func (p *provider) Instances() (cloudprovider.Instances, bool)     { return nil, false }
+func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
+func (p *provider) Zones() (cloudprovider.Zones, bool)             { return nil, false }
+func (p *provider) Clusters() (cloudprovider.Clusters, bool)       { return nil, false }
+func (p *provider) Routes() (cloudprovider.Routes, bool)           { return nil, false }
+func (p *provider) ProviderName() string                           { return ProviderName }
+func (p *provider) HasClusterID() bool                             { return true }
