@@ -35,19 +35,24 @@ type reader struct {
 // reading is a snapshot in the making.
 type reading struct {
 	*reader
-	mu   sync.Mutex
-	snap *snapshot
+	fetch func(context.Context, nsxt.Collection) ([]nsxt.Object, error)
+	mu    sync.Mutex
+	snap  *snapshot
 }
 
 // read lists what is used before its users, so that no user that existed
 // during the listing is missed. An NSX may have hundreds of IP pools: only a
 // sweep, and the first reading, look into those that the cluster is not known to use.
-func (r *reader) read(ctx context.Context, everyPool bool) (*snapshot, error) {
-	g := &reading{reader: r, snap: newSnapshot()}
+func (r *reader) read(ctx context.Context, forSweep bool) (*snapshot, error) {
+	g := &reading{reader: r, fetch: r.client.List, snap: newSnapshot()}
+	if forSweep {
+		// Only choosing a new id needs the objects that await their purge.
+		g.fetch = r.client.ListLive
+	}
 	if err := g.list(ctx, []nsxt.Collection{nsxt.LBServices, nsxt.Monitors}, r.optionalCollections()); err != nil {
 		return nil, err
 	}
-	needed, others, err := g.ipPools(everyPool)
+	needed, others, err := g.ipPools(forSweep)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +102,7 @@ func (g *reading) list(ctx context.Context, required, optional []nsxt.Collection
 }
 
 func (g *reading) listOne(ctx context.Context, collection nsxt.Collection, optional bool) error {
-	objects, err := g.client.List(ctx, collection)
+	objects, err := g.fetch(ctx, collection)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err == nil {

@@ -21,23 +21,32 @@ var errIncomplete = errors.New("the listing may be incomplete")
 // List returns the whole collection, objects awaiting their purge included, or an error.
 // Every object that existed throughout the call is in it, once.
 func (c *Client) List(ctx context.Context, collection Collection) ([]Object, error) {
-	objects, err := c.listOnce(ctx, collection)
+	return c.list(ctx, query{collection: collection, withDeleted: true})
+}
+
+// ListLive is List without the objects that await their purge, which after a mass deletion fill pages.
+func (c *Client) ListLive(ctx context.Context, collection Collection) ([]Object, error) {
+	return c.list(ctx, query{collection: collection})
+}
+
+func (c *Client) list(ctx context.Context, q query) ([]Object, error) {
+	objects, err := c.listOnce(ctx, q)
 	for attempt := 1; attempt < maxListAttempts && errors.Is(err, errIncomplete); attempt++ {
 		if err = c.transport.pause(ctx, attempt-1, nil); err == nil {
-			objects, err = c.listOnce(ctx, collection)
+			objects, err = c.listOnce(ctx, q)
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", printable(string(collection)), err)
+		return nil, fmt.Errorf("listing %s: %w", printable(string(q.collection)), err)
 	}
 	return objects, nil
 }
 
-func (c *Client) listOnce(ctx context.Context, collection Collection) ([]Object, error) {
+func (c *Client) listOnce(ctx context.Context, q query) ([]Object, error) {
 	var objects []Object
 	positions := map[string]int{}
-	decoder := newDecoder(collection)
-	pages := &pager{client: c, collection: collection}
+	decoder := newDecoder(q.collection)
+	pages := &pager{client: c, query: q}
 	// behind counts the objects from pages before the last.
 	var behind int
 
@@ -64,7 +73,7 @@ func (c *Client) listOnce(ctx context.Context, collection Collection) ([]Object,
 		return nil, fmt.Errorf("%w: NSX counted %d objects and returned %d", errIncomplete, pages.total, pages.count())
 	}
 	if !pages.allOnFirstPage() {
-		if err := c.confirmPresent(ctx, collection, objects[:behind]); err != nil {
+		if err := c.confirmPresent(ctx, q, objects[:behind]); err != nil {
 			return nil, err
 		}
 	}
@@ -74,20 +83,21 @@ func (c *Client) listOnce(ctx context.Context, collection Collection) ([]Object,
 // confirmPresent checks that nothing vanished from the pages already read. A
 // cursor may be an offset, so that would have moved an unread object behind
 // it. The count cannot show this, because a new object makes up the number.
-func (c *Client) confirmPresent(ctx context.Context, collection Collection, objects []Object) error {
+func (c *Client) confirmPresent(ctx context.Context, q query, objects []Object) error {
 	missing := map[string]bool{}
 	for _, o := range objects {
 		missing[o.Path] = true
 	}
 	delete(missing, "")
 
-	pages := &pager{client: c, collection: collection, only: "id,path"}
+	q.only = "id,path"
+	pages := &pager{client: c, query: q}
 	for len(missing) > 0 {
 		if pages.done {
 			return fmt.Errorf("%w: objects were deleted while its pages were read", errIncomplete)
 		}
 		err := pages.next(ctx, func(result gjson.Result) string {
-			path := takePath(collection, parseFields(result.Raw))
+			path := takePath(q.collection, parseFields(result.Raw))
 			delete(missing, path)
 			return path
 		})
@@ -100,9 +110,8 @@ func (c *Client) confirmPresent(ctx context.Context, collection Collection, obje
 
 // pager follows a collection's cursor to its end.
 type pager struct {
-	client     *Client
-	collection Collection
-	only       string
+	client *Client
+	query  query
 
 	done   bool
 	cursor string
@@ -123,7 +132,7 @@ func (p *pager) allOnFirstPage() bool { return p.onFirstPage == p.total && p.cou
 
 // next reads a page. It passes each result to visit, which returns its path, or "" if it has none.
 func (p *pager) next(ctx context.Context, visit func(gjson.Result) string) error {
-	got, err := p.client.fetchPage(ctx, p.collection, p.cursor, p.only)
+	got, err := p.client.fetchPage(ctx, p.query, p.cursor)
 	if err != nil {
 		if p.pages > 0 && isRefusal(err) {
 			// Only the text is kept: a cursor that is not found must not read as a collection that is not.

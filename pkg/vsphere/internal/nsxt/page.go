@@ -45,9 +45,18 @@ func parsePage(body []byte) (page, error) {
 	return p, nil
 }
 
-// fetchPage reads the page at a cursor, or the first. With only set, objects hold just those fields.
-func (c *Client) fetchPage(ctx context.Context, collection Collection, cursor, only string) (page, error) {
-	invoke := listInvocation(collection, optionalQueryValue(cursor), optionalQueryValue(only))
+// query says what to list.
+type query struct {
+	collection  Collection
+	withDeleted bool
+	// only, if set, names the fields that objects hold.
+	only string
+}
+
+// fetchPage reads the page at a cursor, or the first.
+func (c *Client) fetchPage(ctx context.Context, q query, cursor string) (page, error) {
+	collection := q.collection
+	invoke := listInvocation(collection, optionalQueryValue(cursor), optionalQueryValue(q.only), &q.withDeleted)
 	if invoke == nil {
 		return page{}, fmt.Errorf("%q is not a collection that can be listed", collection)
 	}
@@ -72,8 +81,8 @@ func optionalQueryValue(value string) *string {
 }
 
 // listInvocation is nil for an unknown collection.
-func listInvocation(collection Collection, cursor, only *string) invocation {
-	withDeleted, size := new(true), new(pageSize)
+func listInvocation(collection Collection, cursor, only *string, withDeleted *bool) invocation {
+	size := new(pageSize)
 	if pool := collection.IPPoolID(); pool != "" {
 		return func(c client.Connector) error {
 			return errorOf(ip_pools.NewIpAllocationsClient(c).List(pool, cursor, withDeleted, only, size, nil, nil))
