@@ -54,10 +54,10 @@ func TestAClusterThatDiesLosesNothingAndCanBeTornDownOrAdopted(t *testing.T) {
 
 	dying.StopAPIServer()
 	assert.Contains(t, r.mooring(2, "teardown", "--yes").Stderr, "NSXT_PASSWORD", "the Secret went with the cluster")
-	r.Stage.Env = append(r.Stage.Env, "NSXT_USERNAME="+nsxsim.User, "NSXT_PASSWORD="+nsxsim.Password)
+	r.Env = append(r.Env, "NSXT_USERNAME="+nsxsim.User, "NSXT_PASSWORD="+nsxsim.Password)
 	c.await("three sweeps to fail", func() bool { return len(failedSweep.FindAllString(c.log(), 3)) == 3 })
 	assert.Contains(t, r.mooring(2, "sweep", "--yes", "--min-age=0", "--trust-cluster-name").Stderr, "connection refused")
-	require.NoError(t, c.Controller.Stop(t.Context()))
+	require.NoError(t, c.Stop(t.Context()))
 	assert.Zero(t, c.Wait())
 
 	refusal := r.mooring(2, "teardown", "--yes")

@@ -50,9 +50,10 @@ func (r nsxRig) leaked(name string) nsxsim.Seeded {
 	return must(r.nsx.SeedLeaked(r.t.Context(), name))(r.t)
 }
 
-// stampedOrphan leaves the parts of a force-deleted Service, and returns their paths.
-func (r nsxRig) stampedOrphan(c *controller, name string) []string {
+// stampedOrphan leaves the parts of a force-deleted Service named "forced", and returns their paths.
+func (r nsxRig) stampedOrphan(c *controller) []string {
 	r.t.Helper()
+	const name = "forced"
 	c.serve(name)
 	parts := r.nsx.PartsOf(name)
 	require.Len(r.t, parts, 4)

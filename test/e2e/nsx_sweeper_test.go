@@ -45,7 +45,7 @@ func TestReportModeCountsOrphansAndDeletesNone(t *testing.T) {
 	r := newNSX(t)
 	c := r.start(append(noGrace, "--sweep-mode=report", "--sweep-unstamped")...)
 	r.leaked("unstamped")
-	parts := r.stampedOrphan(c, "forced")
+	parts := r.stampedOrphan(c)
 	c.awaitSweeps("complete")
 
 	c.await("two orphans to be counted", func() bool { return c.metric(`mooring_objects{kind="LBPool",verdict="orphan"}`) == 2 })
@@ -57,7 +57,7 @@ func TestAPauseHoldsSweepsUntilItIsLifted(t *testing.T) {
 	r := newNSX(t)
 	require.NoError(t, r.PauseSweeps(t.Context(), true))
 	c := r.start(append(noGrace, "--sweep-unstamped")...)
-	parts := sorted(r.stampedOrphan(c, "forced"), r.leaked("unstamped").Paths())
+	parts := sorted(r.stampedOrphan(c), r.leaked("unstamped").Paths())
 	c.serve("web")
 	c.awaitSweeps("paused")
 	assert.Contains(t, r.mooring(2, "sweep", "--yes", "--min-age=0").Stderr, "paused")
@@ -72,7 +72,7 @@ func TestAPauseHoldsSweepsUntilItIsLifted(t *testing.T) {
 func TestACapOfZeroRefusesEverySweepWithAnEvent(t *testing.T) {
 	r := newNSX(t)
 	c := r.start(append(noGrace, "--sweep-max-deletions=0")...)
-	r.stampedOrphan(c, "forced")
+	r.stampedOrphan(c)
 	assert.Contains(t, c.awaitEvent(r.UID, "SweepRefused"), "the cap is 0")
 	assert.Empty(t, r.deletions())
 }
@@ -80,7 +80,7 @@ func TestACapOfZeroRefusesEverySweepWithAnEvent(t *testing.T) {
 func TestDriftIsRepairedEvenWithSweepsOff(t *testing.T) {
 	r, ctx := newNSX(t), t.Context()
 	c := r.start(append(noGrace, "--sweep-mode=off")...)
-	orphan := r.stampedOrphan(c, "forced")
+	orphan := r.stampedOrphan(c)
 	address := c.serve("web")
 	listeners := r.listeners()
 
@@ -111,7 +111,7 @@ func TestWithoutTheRightToReadKubeSystemServicesAreServedUnstamped(t *testing.T)
 	c := r.start(noGrace...)
 	c.deniedByDesign = true
 	c.serve("web")
-	orphan := r.stampedOrphan(c, "forced")
+	orphan := r.stampedOrphan(c)
 	c.awaitSweeps("complete")
 	assert.Contains(t, c.log(), "Working unstamped")
 	assert.Empty(t, r.sim.Tagged("mooring.dev/cluster-uid", string(r.UID)))
@@ -126,7 +126,7 @@ func TestWhileNSXIsUnreachableNothingIsDeletedAndTheControllerStaysHealthy(t *te
 	c := r.start()
 	c.serve("web")
 	c.serve("leaving")
-	orphan := r.stampedOrphan(c, "forced")
+	orphan := r.stampedOrphan(c)
 	c.stop()
 	parts := sorted(orphan, r.nsx.PartsOf("leaving"))
 

@@ -14,9 +14,7 @@ import (
 
 func TestOfTwoReplicasOnlyTheLeaderWorksAndTheOtherTakesOver(t *testing.T) {
 	r := newNSX(t)
-	flags := append([]string{
-		"--leader-elect-lease-duration=5s", "--leader-elect-renew-deadline=4s", "--leader-elect-retry-period=250ms",
-	}, noGrace...)
+	flags := append([]string{"--leader-elect-retry-period=250ms"}, noGrace...)
 	leader := r.start(flags...)
 	leader.awaitLog("Sweep finished")
 	standby := r.start(flags...)
@@ -26,8 +24,7 @@ func TestOfTwoReplicasOnlyTheLeaderWorksAndTheOtherTakesOver(t *testing.T) {
 	leader.awaitSweeps("complete")
 	assert.NotContains(t, standby.get("/metrics"), "mooring_cloud_requests_total")
 
-	require.NoError(t, leader.Controller.Stop(t.Context()))
-	assert.Zero(t, leader.Wait())
+	leader.stop()
 	r.forceDelete("forced")
 	standby.serve("api")
 	r.awaitNoParts(standby, "forced")

@@ -109,7 +109,7 @@ func (r *rig) start(args ...string) *controller {
 			assert.Empty(r.t, regexp.MustCompile(`.* is forbidden: User .*`).FindString(c.log()), "the shipped RBAC lacks a right")
 		}
 		if r.t.Failed() {
-			r.t.Log(c.Controller.Tail())
+			r.t.Log(c.Tail())
 		}
 	})
 	return c
@@ -118,7 +118,7 @@ func (r *rig) start(args ...string) *controller {
 // stop requires a clean end on SIGTERM.
 func (c *controller) stop() {
 	c.t.Helper()
-	require.NoError(c.t, c.Controller.Stop(c.t.Context()))
+	require.NoError(c.t, c.Stop(c.t.Context()))
 	require.Zero(c.t, c.Wait())
 	require.NoError(c.t, freeLease(c.t.Context(), c.Cluster))
 }
