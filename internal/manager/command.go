@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/mooring-project/mooring/internal/cluster"
 )
 
 const programName = "mooring-manager"
@@ -39,7 +41,9 @@ func run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	log.SetLogger(klog.Background())
+	// controller-runtime's caches use its global logger whatever their context has, and they list Secrets.
+	ctx = cluster.WithoutBodies(klog.NewContext(ctx, o.zap.install()))
+	log.SetLogger(klog.FromContext(ctx))
 	config, err := o.restConfig()
 	if err != nil {
 		return err

@@ -32,6 +32,7 @@ type options struct {
 	leaderNamespace string
 	metricsAddress  string
 	probeAddress    string
+	zap             zapOptions
 }
 
 func newOptions() *options { return &options{known: controllers()} }
@@ -50,6 +51,7 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	klog.InitFlags(logging)
 	flags.AddGoFlag(logging.Lookup("v"))
 	flags.AddGoFlag(logging.Lookup("vmodule"))
+	o.zap.addFlags(flags)
 }
 
 func (o *options) knownNames() []string {

@@ -32,7 +32,7 @@ import (
 )
 
 const (
-	managerNamespace = "kube-system"
+	managerNamespace = "mooring-system"
 	managerAccount   = "mooring-manager"
 
 	v1beta1CRD = "manifests/crds/msi-acrpull.microsoft.com_acrpullbindings.yaml"
@@ -125,7 +125,8 @@ func (c *cluster) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	account := &v1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: managerAccount}}
-	if err := errors.Join(c.admin.Create(ctx, account), c.kubectl(ctx, "apply", "-f", "manifests/pullsecret")); err != nil {
+	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: managerNamespace}}
+	if err := errors.Join(c.admin.Create(ctx, namespace), c.admin.Create(ctx, account), c.kubectl(ctx, "apply", "-f", "manifests/pullsecret")); err != nil {
 		return err
 	}
 	if c.managerKubeconfig, err = c.ServiceAccountKubeconfig(ctx, managerNamespace, managerAccount); err != nil {
@@ -141,7 +142,7 @@ func (c *cluster) setUp(ctx context.Context) (err error) {
 	return c.waitForPolicies(ctx)
 }
 
-// waitForPolicies relies on the API server loading them in the order of the file, which ends with the tokens.
+// waitForPolicies tries the last policy of the file, which the API server loads last.
 func (c *cluster) waitForPolicies(ctx context.Context) error {
 	return wait.PollUntilContextTimeout(ctx, tick, patience, true, func(ctx context.Context) (bool, error) {
 		err := c.requestToken(ctx, managerNamespace, managerAccount)

@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/apis/acrpull/v1beta2"
 	"github.com/mooring-project/mooring/pkg/apis/msiacrpull/v1beta1"
@@ -59,7 +60,7 @@ func Setup(_ context.Context, mgr manager.Manager, options Options) error {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		return s.run(klog.NewContext(ctx, withoutBodies(mgr.GetLogger()).WithName("pullsecret")))
+		return s.run(cluster.WithoutBodies(klog.NewContext(ctx, mgr.GetLogger().WithName("pullsecret"))))
 	}))
 }
 

@@ -13,7 +13,7 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
   matchConditions:
     - name: the-manager
-      expression: request.userInfo.username == 'system:serviceaccount:kube-system:mooring-manager'
+      expression: request.userInfo.username == 'system:serviceaccount:mooring-system:mooring-manager'
   variables:
     # The Secret before and after, as far as the operation has each.
     - name: versions
@@ -65,7 +65,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: the-manager
-      expression: request.userInfo.username == 'system:serviceaccount:kube-system:mooring-manager'
+      expression: request.userInfo.username == 'system:serviceaccount:mooring-system:mooring-manager'
   variables:
     - name: foreignEntries
       expression: >-
@@ -107,7 +107,7 @@ spec:
         operations: [CREATE]
   matchConditions:
     - name: the-manager
-      expression: request.userInfo.username == 'system:serviceaccount:kube-system:mooring-manager'
+      expression: request.userInfo.username == 'system:serviceaccount:mooring-system:mooring-manager'
   validations:
     # Keep this in step with --service-account-token-audience.
     - message: mooring-manager may request ServiceAccount tokens only for Azure's audience

@@ -45,13 +45,13 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: mooring-manager
-    namespace: kube-system
+    namespace: mooring-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: mooring-pullsecret
-  namespace: kube-system
+  namespace: mooring-system
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -69,7 +69,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: mooring-pullsecret
-  namespace: kube-system
+  namespace: mooring-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -77,4 +77,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: mooring-manager
-    namespace: kube-system
+    namespace: mooring-system
