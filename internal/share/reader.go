@@ -14,6 +14,9 @@ type Reader[T any] struct {
 	Read func(context.Context) (T, error)
 	// Window is how long a read waits for more callers before it begins.
 	Window time.Duration
+	// MaxWindow lets each new caller start the Window again, until the read has waited this long.
+	// A lone caller then waits little, and a trickle of callers still shares a read.
+	MaxWindow time.Duration
 
 	mu                    sync.Mutex
 	last, running, queued *round[T]
@@ -21,6 +24,7 @@ type Reader[T any] struct {
 
 type round[T any] struct {
 	began   time.Time
+	joined  time.Time
 	waiters int
 	cancel  context.CancelFunc
 	done    chan struct{}
@@ -58,6 +62,7 @@ func (r *Reader[T]) join(ctx context.Context, earliest time.Time) *round[T] {
 		go r.run(ctx, r.queued, r.running)
 	}
 	r.queued.waiters++
+	r.queued.joined = time.Now()
 	return r.queued
 }
 
@@ -76,10 +81,7 @@ func (r *Reader[T]) leave(left *round[T]) {
 func (r *Reader[T]) run(ctx context.Context, this, previous *round[T]) {
 	defer close(this.done)
 	defer this.cancel()
-	select {
-	case <-time.After(r.Window):
-	case <-ctx.Done():
-	}
+	r.gather(ctx, this)
 	if previous != nil {
 		<-previous.done
 	}
@@ -99,5 +101,19 @@ func (r *Reader[T]) run(ctx context.Context, this, previous *round[T]) {
 	r.running = nil
 	if this.err == nil {
 		r.last = this
+	}
+}
+
+func (r *Reader[T]) gather(ctx context.Context, this *round[T]) {
+	latest := time.Now().Add(r.MaxWindow)
+	for wait := r.Window; wait > 0; {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		r.mu.Lock()
+		wait = min(time.Until(this.joined.Add(r.Window)), time.Until(latest))
+		r.mu.Unlock()
 	}
 }

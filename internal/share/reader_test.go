@@ -85,3 +85,20 @@ func TestAFailureIsNotRemembered(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "up", got)
 }
+
+func TestATrickleOfCallersSharesAReadUpToALimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reader := counter()
+		reader.MaxWindow = 190 * time.Millisecond
+		var group sync.WaitGroup
+		for _, want := range []int32{1, 1, 1, 1, 1, 2} {
+			group.Go(func() {
+				got, err := reader.Since(t.Context(), time.Now())
+				assert.NoError(t, err)
+				assert.Equal(t, want, got)
+			})
+			time.Sleep(40 * time.Millisecond)
+		}
+		group.Wait()
+	})
+}

@@ -18,7 +18,8 @@ import (
 
 const (
 	// listWindow gathers the reconciles that arrive together onto one listing.
-	listWindow = 50 * time.Millisecond
+	listWindow    = 100 * time.Millisecond
+	maxListWindow = time.Second
 	// recentAge is how long a listing can show that a Service needs nothing.
 	recentAge = 2 * time.Second
 )
@@ -155,7 +156,7 @@ func (inv *Inventory) feed(sc scope.Scope) *feed {
 	f := inv.feeds[sc.Name()]
 	if f == nil {
 		f = &feed{reader: &reader{client: inv.client, config: inv.config, scope: sc, addresses: inv.addresses}}
-		f.shared.Window = listWindow
+		f.shared.Window, f.shared.MaxWindow = listWindow, maxListWindow
 		f.shared.Read = func(ctx context.Context) (*snapshot, error) { return f.reader.read(ctx, false) }
 		inv.feeds[sc.Name()] = f
 	}
