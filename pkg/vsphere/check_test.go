@@ -113,6 +113,7 @@ func TestEachNSXFaultGetsItsOwnRemedy(t *testing.T) {
 	for collection, want := range map[string]string{
 		nsxsim.LBPools:                     "failed NSX: read /infra/lb-pools",
 		nsxsim.AllocationsOf(nsxsim.Pool1): "failed NSX: read /infra/ip-pools/pool1/ip-allocations",
+		nsxsim.RoutesOf("t2"):              "failed NSX: read /infra/tier-1s/t2/static-routes",
 		nsxsim.Groups:                      "warning NSX: read /infra/domains",
 		nsxsim.Tier1s:                      "untested NSX: gateway",
 	} {

@@ -11,6 +11,7 @@ import (
 	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/infra"
 	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/infra/domains"
 	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/infra/ip_pools"
+	"github.com/vmware/vsphere-automation-sdk-go/services/nsxt/infra/tier_1s"
 )
 
 const (
@@ -86,6 +87,11 @@ func listInvocation(collection Collection, cursor, only *string, withDeleted *bo
 	if pool := collection.IPPoolID(); pool != "" {
 		return func(c client.Connector) error {
 			return errorOf(ip_pools.NewIpAllocationsClient(c).List(pool, cursor, withDeleted, only, size, nil, nil))
+		}
+	}
+	if gateway := collection.tier1ID(); gateway != "" {
+		return func(c client.Connector) error {
+			return errorOf(tier_1s.NewStaticRoutesClient(c).List(gateway, cursor, withDeleted, only, size, nil, nil))
 		}
 	}
 	return map[Collection]invocation{

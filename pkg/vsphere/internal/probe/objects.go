@@ -61,7 +61,11 @@ func (p *nsxProbe) class(ctx context.Context, class settings.Class) {
 }
 
 func (p *nsxProbe) router(ctx context.Context, routerPath string) {
-	p.resolve(ctx, reference{what: "router", collection: nsxt.Tier1s, path: nsxt.Tier1s.Path(path.Base(routerPath))})
+	id := path.Base(routerPath)
+	found := p.resolve(ctx, reference{what: "router", collection: nsxt.Tier1s, path: nsxt.Tier1s.Path(id)})
+	if _, err := p.list(ctx, nsxt.Tier1s); found != nil || err != nil {
+		p.readable(ctx, nsxt.Routes(id), "")
+	}
 }
 
 // resolve reports on a reference, and returns its object if there is exactly one.
