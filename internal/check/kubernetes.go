@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -71,21 +72,26 @@ func Kubernetes(ctx context.Context, client kubernetes.Interface, account types.
 		untested.Detail, untested.Remedy = "there is no kubeconfig", "Give --kubeconfig."
 		return []Result{untested}
 	}
-	if err := client.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error(); err != nil {
-		return []Result{Of("Kubernetes: connection", err, "Check --kubeconfig and --context.")}
-	}
 	var results []Result
 	for _, permission := range slices.Concat(commonPermissions, needed) {
 		denied, err := deniedVerbs(ctx, client, account, permission)
-		if err != nil {
+		switch {
+		case apierrors.IsForbidden(err):
 			untested.Detail, untested.Remedy = err.Error(), "Use a kubeconfig that may create subjectaccessreviews."
 			return append(results, untested)
+		case err != nil:
+			return append(results, Unreachable(err))
 		}
 		if result := permission.result(account, denied); !slices.Contains(results, result) {
 			results = append(results, result)
 		}
 	}
 	return results
+}
+
+// Unreachable is the failure of a cluster that cannot be asked.
+func Unreachable(err error) Result {
+	return Of("Kubernetes: connection", err, "Check --kubeconfig and --context.")
 }
 
 func (p Permission) result(account types.NamespacedName, denied []string) Result {

@@ -35,7 +35,7 @@ command could not run or refused.`,
 	// Left to cobra, this flag would take -v, which Kubernetes programs keep for verbosity.
 	root.Flags().Bool("version", false, "print the version")
 	a.flags.register(root.PersistentFlags())
-	root.AddCommand(a.auditCommand(), a.sweepCommand(), a.teardownCommand(), a.adoptCommand())
+	root.AddCommand(a.auditCommand(), a.sweepCommand(), a.teardownCommand(), a.adoptCommand(), a.checkCommand())
 	a.nameExamples(root)
 	return root
 }

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/mooring-project/mooring/internal/check"
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/cloud"
+)
+
+// checkTimeout bounds each request to the API server.
+const checkTimeout = 10 * time.Second
+
+var outcomeColours = map[check.Outcome]text.Color{
+	check.Passed: text.FgGreen, check.Warning: text.FgYellow, check.Failed: text.FgRed, check.Untested: text.FgCyan,
+}
+
+type checkReport struct {
+	FormatVersion int            `json:"formatVersion"`
+	CloudProvider string         `json:"cloudProvider"`
+	Settings      []checkSetting `json:"settings"`
+	Checks        []check.Result `json:"checks"`
+}
+
+type checkSetting struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var offline bool
+	account := types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: cluster.ClientName}
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Show the effective configuration, and test connections and permissions",
+		Long: `Show each setting in force and where it came from, with secrets hidden. Then
+test each connection, login, named object and permission, and say how to mend
+what fails. Check changes nothing, so it cannot test the right to write.
+
+Exit status: 0 nothing failed, 2 something did, such as an unknown key.`,
+		Example: `  # Read a cloud-config without contacting anything
+  mooring check --cloud-provider vsphere --cloud-config vsphere.yaml --offline
+
+  # Test it against the cloud and the cluster
+  mooring check --cloud-provider vsphere --cloud-config vsphere.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context(), offline, account) },
+	}
+	cmd.Flags().BoolVar(&offline, "offline", false, "only read the configuration")
+	cmd.Flags().Func("service-account", "the controller's ServiceAccount, as `namespace/name` (default "+account.String()+")", func(text string) error {
+		account.Namespace, account.Name, _ = strings.Cut(text, "/")
+		if account.Namespace == "" || account.Name == "" {
+			return errors.New("it must be namespace/name")
+		}
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, offline bool, account types.NamespacedName) error {
+	if a.flags.provider == "" {
+		return errors.New("--cloud-provider is required")
+	}
+	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, cloud.DefaultOptions())
+	if err != nil {
+		return err
+	}
+	checker, ok := backend.(check.Checker)
+	if !ok {
+		return fmt.Errorf("cloud provider %q cannot be checked", a.flags.provider)
+	}
+	config := checker.Configuration()
+	r := checkReport{FormatVersion: formatVersion, CloudProvider: a.flags.provider, Settings: []checkSetting{}, Checks: config.Results()}
+	for _, setting := range config.Settings {
+		r.Settings = append(r.Settings, checkSetting{Key: clean(setting.Key), Value: clean(setting.Value), Source: clean(setting.Source.String())})
+	}
+	if !offline {
+		r.Checks = append(r.Checks, a.probe(ctx, checker, account)...)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for i, result := range r.Checks {
+		r.Checks[i].Subject, r.Checks[i].Detail, r.Checks[i].Remedy = clean(result.Subject), clean(result.Detail), clean(result.Remedy)
+	}
+	if err := a.printCheck(r); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	if failed := check.Count(r.Checks, check.Failed); failed > 0 {
+		return fmt.Errorf("%s failed", count(failed, "check"))
+	}
+	return nil
+}
+
+func (a *app) probe(ctx context.Context, checker check.Checker, account types.NamespacedName) []check.Result {
+	defer a.console.busy("Testing connections and permissions")()
+	client, err := a.connect(a.flags.kube, checkTimeout)
+	results := checker.Probe(ctx, client)
+	if err != nil && !errors.Is(err, errNoKubeconfig) {
+		return append(results, check.Unreachable(err))
+	}
+	return append(results, check.Kubernetes(ctx, client, account, checker.Permissions())...)
+}
+
+func (a *app) printCheck(r checkReport) error {
+	if a.flags.output == outputJSON {
+		encoder := json.NewEncoder(a.out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	}
+	_, err := io.WriteString(a.out, strings.Join(r.lines(a.out), "\n")+"\n")
+	return err
+}
+
+// lines gives what is long a line of its own, so that the table fits any terminal.
+func (r checkReport) lines(out stream) []string {
+	cells := [][]string{{"SETTING", "VALUE", "SOURCE"}}
+	for _, setting := range r.Settings {
+		cells = append(cells, []string{setting.Key, setting.Value, setting.Source})
+	}
+	const width = len(check.Untested) + 2
+	indent := strings.Repeat(" ", width+2)
+	lines := append(align(cells), "", text.Pad("RESULT", width, ' ')+"CHECK")
+	counts := map[check.Outcome]int{}
+	for _, result := range r.Checks {
+		counts[result.Outcome]++
+		line := text.Pad(out.paint(string(result.Outcome), outcomeColours[result.Outcome]), width, ' ') + result.Subject
+		switch {
+		case result.Detail == "":
+			lines = append(lines, line)
+		case result.Outcome == check.Passed:
+			lines = append(lines, line+" ("+result.Detail+")")
+		default:
+			lines = append(lines, line, indent+result.Detail)
+		}
+		if result.Remedy != "" {
+			lines = append(lines, indent+result.Remedy)
+		}
+	}
+	order := []check.Outcome{check.Passed, check.Warning, check.Untested, check.Failed}
+	return append(lines, "", count(len(r.Checks), "check")+": "+tally(order, counts)+".")
+}
