@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/cloud-provider/app"
 	"k8s.io/cloud-provider/names"
 	frameworkoptions "k8s.io/cloud-provider/options"
@@ -29,9 +31,10 @@ const (
 )
 
 type options struct {
-	framework *frameworkoptions.CloudControllerManagerOptions
-	logs      *logs.Options
-	sweep     sweepOptions
+	framework  *frameworkoptions.CloudControllerManagerOptions
+	logs       *logs.Options
+	sweep      sweepOptions
+	nodeLabels map[string]string
 }
 
 func newOptions() (*options, error) {
@@ -49,6 +52,8 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	sections := o.framework.Flags(app.ControllerNames(o.controllers()), app.ControllersDisabledByDefault.List(),
 		names.CCMControllerAliases(), app.AllWebhooks, app.DisabledByDefaultWebhooks)
 	o.sweep.addFlags(sections.FlagSet(sweeper.Name))
+	sections.FlagSet("node controller").StringToStringVar(&o.nodeLabels, "node-labels", nil,
+		"Labels to add to each Node as it is initialised, as key=value,...")
 	global := sections.FlagSet("global")
 	verflag.AddFlags(global)
 	logsapi.AddFlags(o.logs, global)
@@ -59,6 +64,9 @@ func (o *options) flags() cliflag.NamedFlagSets {
 // validate reports every fault together, and makes no request.
 func (o *options) validate() error {
 	errs := o.sweep.validate()
+	if err := validation.ValidateLabels(o.nodeLabels, field.NewPath("--node-labels")).ToAggregate(); err != nil {
+		errs = append(errs, err)
+	}
 	if _, err := scope.New(o.framework.KubeCloudShared.ClusterName, ""); err != nil {
 		errs = append(errs, fmt.Errorf("--cluster-name: %w", err))
 	}
@@ -70,5 +78,5 @@ func (o *options) validate() error {
 }
 
 func (o *options) cloudOptions() cloud.Options {
-	return cloud.Options{Sweep: o.sweep.forBackend()}
+	return cloud.Options{ClusterName: o.framework.KubeCloudShared.ClusterName, Sweep: o.sweep.forBackend(), NodeLabels: o.nodeLabels}
 }

@@ -46,7 +46,7 @@ func TestABadFlagIsNamed(t *testing.T) {
 	for _, arg := range []string{
 		"--sweep-mode=dry-run", "--sweep-mode=", "--sweep-interval=0", "--sweep-interval=5", "--sweep-grace=-1s",
 		"--sweep-max-deletions=-1", "--sweep-max-deletions=many", "--cluster-name=", "--cluster-name= ",
-		"--concurrent-service-syncs=0", "--cloud-provider=",
+		"--concurrent-service-syncs=0", "--cloud-provider=", "--node-labels=a", "--node-labels=a b=c",
 	} {
 		_, err := parse(t, arg)
 		flag, _, _ := strings.Cut(arg, "=")

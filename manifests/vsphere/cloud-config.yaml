@@ -1,8 +1,10 @@
 # An example: put in your own values. docs/vsphere-config.md lists the keys.
-# The login goes in a Secret:
+# The logins go in Secrets:
 #
 #   kubectl -n kube-system create secret generic nsx-credentials \
 #     --from-literal=username=USER --from-file=password=FILE
+#   kubectl -n kube-system create secret generic vcenter-credentials \
+#     --from-literal=vcenter.example.com.username=USER --from-file=vcenter.example.com.password=FILE
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -10,6 +12,12 @@ metadata:
   namespace: kube-system
 data:
   vsphere.conf: |
+    # To initialise Nodes too, name their vCenter:
+    # global:
+    #   server: vcenter.example.com
+    #   secretName: vcenter-credentials
+    #   secretNamespace: kube-system
+
     nsxt:
       host: nsx.example.com
       secretName: nsx-credentials

@@ -12,6 +12,13 @@ rules:
   - apiGroups: [""]
     resources: [services, nodes]
     verbs: [list, watch]
+  # Nodes are initialised, tainted when their VM is off, and deleted when it is gone.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch, update, delete]
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
   # The finalizer is written through the status too.
   - apiGroups: [""]
     resources: [services/status]
@@ -54,7 +61,7 @@ rules:
   # Keep this in step with secretName and secretNamespace in the cloud-config.
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [nsx-credentials]
+    resourceNames: [nsx-credentials, vcenter-credentials]
     verbs: [get, list, watch]
   # The authorities that sign the certificates of clients of /metrics.
   - apiGroups: [""]

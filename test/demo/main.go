@@ -42,6 +42,11 @@ func perform(ctx context.Context, dir string, keep bool) error {
 		return err
 	}
 	defer cluster.Stop()
+	heading("A new Node on vSphere")
+	if err := initialiseVSphereNode(ctx, cluster, dir); err != nil {
+		return err
+	}
+	heading("Load balancers on NSX-T")
 	story, err := newNSXStory(ctx, cluster, dir)
 	if err != nil {
 		return err
