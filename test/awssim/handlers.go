@@ -16,6 +16,7 @@ var ec2Handlers = map[string]handler{
 	"DescribeInstances":        describeInstances,
 	"DescribeInstanceTopology": describeTopology,
 	"CreateRoute":              createRoute,
+	"DescribeSubnets":          describeSubnets,
 	"DescribeRouteTables":      describeRouteTables,
 
 	"CreateVolume":                 createVolume,

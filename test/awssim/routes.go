@@ -67,3 +67,16 @@ func describeRouteTables(x *exchange) (*node, error) {
 	filter(result.FindElements("routeTableSet/item"))
 	return result, nil
 }
+
+// describeSubnets undoes moto's nesting of an IPv6 block's state one level too deep.
+func describeSubnets(x *exchange) (*node, error) {
+	result, err := x.forward()
+	if err != nil {
+		return nil, err
+	}
+	for _, block := range result.FindElements("subnetSet/item/ipv6CidrBlockAssociationSet/item") {
+		// moto lists a block only while it is associated.
+		set(ensure(block, "ipv6CidrBlockState"), "state", "associated")
+	}
+	return result, nil
+}
