@@ -32,7 +32,7 @@ func (s *Steward) settle(service *v1.Service, plan *sweep.Plan, applyErr error) 
 		}
 		s.Warn(service, ReasonDeletionBlocked, err.Error())
 		errs = append(errs, err)
-		lingering = lingering && errors.Is(item.Err, scope.ErrInUse)
+		lingering = lingering && errors.Is(item.Err, scope.ErrLingering)
 	}
 	if len(errs) > 0 && lingering {
 		return Wait(errors.Join(errs...), inUseRetry)

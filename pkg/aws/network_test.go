@@ -192,3 +192,13 @@ func TestDualStackNeedsSubnetsWithIPv6(t *testing.T) {
 	change(t, a, k, web)
 	k.RequireEvent("SettingIgnored", "serving IPv4 only")
 }
+
+func TestRangesCanChangeInAFullNodeGroup(t *testing.T) {
+	a, k := start(t)
+	web := k.Serve("web", ports(port(v1.ProtocolTCP, 80, 30080)), ranges("203.0.113.0/24"))
+	limit := len(a.nodeRules()) + 1
+	a.Configure(func(o *awssim.Options) { o.RuleLimit = limit })
+	change(t, a, k, web.Service, ranges("198.51.100.0/24"))
+	assert.Contains(t, a.nodeRules(), "tcp/30080-30080/198.51.100.0/24")
+	assert.NotContains(t, a.nodeRules(), "tcp/30080-30080/203.0.113.0/24")
+}

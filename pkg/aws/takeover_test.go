@@ -71,3 +71,14 @@ func TestTakeoverChangesNothingButTheStamp(t *testing.T) {
 	assert.Empty(t, slices.DeleteFunc(slices.Clone(changes.Added), func(key string) bool { return strings.Contains(key, " mooring.dev/") }))
 	assert.Len(t, changes.Added, 3*11, "three tags on five load balancers, four target groups and two security groups")
 }
+
+func TestUpstreamsPolicyStillRetains(t *testing.T) {
+	a, k := start(t, managedMode)
+	lift := a.EnforceUpstreamPolicy()
+	web := k.ServeUpstream("web")
+	k.Edit(web.Service, func(s *v1.Service) { s.Annotations["mooring.dev/retain"] = "true" })
+	require.NoError(t, k.Delete(web.Service))
+	lift()
+	sweepAll(t, k)
+	assert.Subset(t, a.IDs(), web.Parts)
+}

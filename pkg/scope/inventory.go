@@ -3,10 +3,14 @@ package scope
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // ErrInUse is wrapped by an Inventory when the cloud refuses to delete something that has a user.
 var ErrInUse = errors.New("in use")
+
+// ErrLingering is the ErrInUse of a cloud that goes on counting a user for a while after its deletion.
+var ErrLingering = fmt.Errorf("%w", ErrInUse)
 
 // ErrProtected is wrapped by an Inventory when the cloud's own protection refuses a deletion.
 var ErrProtected = errors.New("protected")

@@ -99,7 +99,7 @@ func (e Engine) applyBatch(ctx context.Context, plan *Plan, batch []*Item) error
 		switch err := failures[item.Resource.ID]; {
 		case errors.Is(err, scope.ErrProtected):
 			plan.retain(item, err.Error())
-		case errors.Is(err, scope.ErrInUse) && plan.patientWith(item):
+		case errors.Is(err, scope.ErrLingering) && plan.patientWith(item):
 			item.postponed = true
 		default:
 			e.record(ctx, item, err)

@@ -53,6 +53,12 @@ func (p *Plan) recogniseStamp() types.UID {
 }
 
 func (p *Plan) keepToChosenGroups() {
+	if p.scope.UID() == "" && !p.policy.Teardown.Unstamped {
+		// What is adrift goes with any group, but not when none is chosen.
+		for _, item := range p.where(func(i *Item) bool { return i.Resource.Adrift() && i.Verdict != Foreign }) {
+			item.judge(Foreign, "no group was chosen")
+		}
+	}
 	for _, item := range p.unproven() {
 		if p.scope.Stamped(*item.Resource) || p.policy.Teardown.Unstamped {
 			item.Proven = true

@@ -108,6 +108,12 @@ func TestWhatIsAdriftCountsAsStampedAndProvesNothing(t *testing.T) {
 	assert.ErrorIs(t, judged(sweep.World{}, sweep.Policy{}, ruleFollowing("gone"), unstamped).Refusal, sweep.ErrUnproven)
 }
 
+func TestATeardownThatChoosesNoGroupLeavesWhatIsAdrift(t *testing.T) {
+	listing := scope.NewListing(prodScope, []scope.Resource{ruleFollowing("gone")})
+	assert.Empty(t, sweep.NewPlan(prodScope.WithUID(""), listing, sweep.World{}, wholeCluster).With(sweep.Planned))
+	assert.Len(t, sweep.NewPlan(prodScope, listing, sweep.World{}, wholeCluster).With(sweep.Planned), 1)
+}
+
 func TestAFollowerThatAnOutsiderNeedsStaysAndBlocksNothing(t *testing.T) {
 	plan := judged(sweep.World{}, wholeCluster, stampedPart("front"), ruleFollowing("front"), scope.Resource{ID: "outsider", Uses: []string{"rule"}})
 	assert.Equal(t, map[string]string{"front": "orphan planned", "rule": "live kept"}, resultsOf(plan))
@@ -167,7 +173,7 @@ func TestPatienceWaitsOnlyForWhatADeletedUserHeld(t *testing.T) {
 			cloud := &scriptedCloud{resources: []scope.Resource{stampedPart("front", "group"), stampedPart("group"), stampedPart("lone")}}
 			cloud.refuse = func(id string) error {
 				if slices.Contains([]string{"group", "lone"}, id) && time.Since(began) < linger {
-					return scope.ErrInUse
+					return scope.ErrLingering
 				}
 				return nil
 			}

@@ -61,7 +61,7 @@ func (inv *Inventory) deleteOne(ctx context.Context, kind scope.Kind, id string)
 	}
 	switch {
 	case errors.Is(err, awsapi.ErrInUse):
-		return fmt.Errorf("%w: %w", scope.ErrInUse, err)
+		return fmt.Errorf("%w: %w", scope.ErrLingering, err)
 	case awsapi.Code(err) == "OperationNotPermitted":
 		// The code has other causes too, so the attribute decides.
 		if found, _ := inv.Examine(ctx, []string{id}); found[id] != "" {

@@ -128,7 +128,15 @@ func (p *pass) excused(err error, consequence string) bool {
 }
 
 func (n *networkPass) ensureRules(ctx context.Context) error {
-	return n.ensureNodeRules(ctx, n.nodes, n.networkRules(n.subnetIDs, n.dualStack))
+	err := n.ensureNodeRules(ctx, n.nodes, n.networkRules(n.subnetIDs, n.dualStack))
+	// In a full group the old rules must make room, or the ranges could never change.
+	if old := slices.DeleteFunc(slices.Clone(n.surplus), n.snap.has); errors.Is(err, awsapi.ErrQuota) && len(old) > 0 {
+		if blocked := n.Discard(ctx, n.view, old...); blocked != nil {
+			return errors.Join(err, blocked)
+		}
+		return steward.Wait(err, lagRetry)
+	}
+	return err
 }
 
 // ensureAttributes leaves alone all that no annotation covers, deletion protection above all.
