@@ -11,6 +11,7 @@ import (
 	_ "k8s.io/component-base/metrics/prometheus/clientgo" // API client, work queue and leader election metrics
 
 	"github.com/mooring-project/mooring/internal/ccm"
+	_ "github.com/mooring-project/mooring/pkg/aws"     // --cloud-provider=aws
 	_ "github.com/mooring-project/mooring/pkg/vsphere" // --cloud-provider=vsphere
 )
 

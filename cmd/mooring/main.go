@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/mooring-project/mooring/internal/cli"
+	_ "github.com/mooring-project/mooring/pkg/aws"
 	_ "github.com/mooring-project/mooring/pkg/vsphere"
 )
 

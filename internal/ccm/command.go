@@ -2,6 +2,7 @@
 package ccm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,9 +73,14 @@ func run(ctx context.Context, o *options) error {
 		return err
 	}
 
+	name, err := backend.ClusterName(ctx)
+	if err != nil {
+		return err
+	}
+
 	log := klog.FromContext(ctx)
-	log.Info("Starting Mooring", "version", version(), "cluster", shared.ClusterName, "sweepMode", string(o.sweep.mode))
-	if shared.ClusterName == defaultClusterName {
+	log.Info("Starting Mooring", "version", version(), "cluster", cmp.Or(name, shared.ClusterName), "sweepMode", string(o.sweep.mode))
+	if name == "" && shared.ClusterName == defaultClusterName {
 		klog.Warningf("--cluster-name is the default, %q, which other clusters in this cloud may have too. "+
 			"Give a new cluster its own name. Keep this one if it has load balancers: they are found by it.", defaultClusterName)
 	}

@@ -66,7 +66,7 @@ func (ad adoption) refuse(listing *scope.Listing) error {
 // claim reports false for all but the earlier cluster's stamped parts.
 func (ad adoption) claim(r *scope.Resource) (scope.Owned, bool) {
 	owned, err := ad.from.Claim(*r)
-	return owned, err == nil && ad.from.Stamped(*r)
+	return owned, err == nil && ad.from.Stamped(*r) && !r.Stampless
 }
 
 func (ad adoption) changes(listing *scope.Listing) []scope.Restamping {
@@ -100,7 +100,7 @@ func (ad adoption) warnOf(listing *scope.Listing, changes []scope.Restamping) {
 	for _, change := range changes {
 		old := change.Owned.Resource()
 		// What an earlier, unfinished run adopted has the very stamp that this part is to get.
-		madeHere := func(r *scope.Resource) bool { return ours.Stamped(*r) && r.Stamp != change.Stamp }
+		madeHere := func(r *scope.Resource) bool { return ours.Stamped(*r) && !r.Stampless && r.Stamp != change.Stamp }
 		if !old.Shared() && slices.ContainsFunc(listing.Of(old.Owner), madeHere) {
 			ad.console.warn(fmt.Sprintf("%s %s already has parts of its own in this cluster; it keeps them, and the adopted ones stay retained",
 				old.Owner.Kind, old.Owner))

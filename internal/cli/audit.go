@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) auditCommand() *cobra.Command {
-	var policy sweep.Policy
+	policy := sweep.Policy{Thorough: true}
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "List the cluster's cloud objects, each with a verdict",

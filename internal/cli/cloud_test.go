@@ -35,6 +35,7 @@ type memoryCloud struct {
 	objects map[string]scope.Resource
 	gaps    []string
 
+	name          string
 	configWarning string
 	configErr     error
 	// listErrs fails the listing of that number, counted from 1.
@@ -50,6 +51,8 @@ type memoryCloud struct {
 }
 
 func (c *memoryCloud) Configure(cloud.Options) {}
+
+func (c *memoryCloud) ClusterName(context.Context) (string, error) { return c.name, nil }
 
 func (c *memoryCloud) ServedElsewhere(s *v1.Service) bool { return s.Spec.LoadBalancerClass != nil }
 

@@ -30,7 +30,7 @@ type globalFlags struct {
 func (f *globalFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.provider, "cloud-provider", "", "`name` of the cloud provider, as the controller has it (required)")
 	flags.StringVar(&f.cloudConfig, "cloud-config", "", "the controller's cloud-config `file`")
-	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required)")
+	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required, except on AWS)")
 	flags.StringVar(&f.kube.path, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
 	flags.StringVar(&f.kube.context, "context", "", "`name` of the kubeconfig context (default the current one)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "make changes without asking")

@@ -18,11 +18,12 @@ type group struct {
 	Owners     []string  `json:"owners"`
 }
 
-// groupsOf leaves out what is not provably a part that Mooring creates, as no flag could choose it.
+// groupsOf leaves out what is not provably a part that Mooring creates, as no flag could choose it,
+// and what has no stamp of its own.
 func groupsOf(listing *scope.Listing) []group {
 	members := map[types.UID][]*scope.Resource{}
 	for _, r := range listing.All() {
-		if r.Foreign == "" {
+		if r.Foreign == "" && !r.Stampless {
 			members[r.Stamp.ClusterUID] = append(members[r.Stamp.ClusterUID], r)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 	"strings"
 
 	"k8s.io/klog/v2"
@@ -49,9 +50,13 @@ func (r removal) run(ctx context.Context, listing *scope.Listing) (outcome, *swe
 	return r.outcomeOf(plan, stopped), plan, nil
 }
 
+// patience is how long a part may stay in use after its load balancer was deleted, as a security group does on AWS.
+const patience = 2 * time.Minute
+
 // plan judges a listing. Unless allowed is nil, nothing outside it may go.
 func (r removal) plan(ctx context.Context, listing *scope.Listing, allowed allowlist) (*sweep.Plan, error) {
 	policy := r.policy
+	policy.Patience = patience
 	if allowed != nil {
 		policy.Only = allowed.within(listing, r.console)
 	}

@@ -32,16 +32,17 @@ type report struct {
 }
 
 type entry struct {
-	ID         string        `json:"id"`
-	Kind       string        `json:"kind"`
-	Owner      string        `json:"owner"`
-	Verdict    sweep.Verdict `json:"verdict"`
-	Reason     string        `json:"reason"`
-	Result     sweep.Result  `json:"result"`
-	Detail     string        `json:"detail,omitempty"`
-	Blocker    string        `json:"blocker,omitempty"`
-	Created    time.Time     `json:"created,omitzero"`
-	ClusterUID types.UID     `json:"clusterUID,omitempty"`
+	ID           string        `json:"id"`
+	Kind         string        `json:"kind"`
+	Owner        string        `json:"owner"`
+	Verdict      sweep.Verdict `json:"verdict"`
+	Reason       string        `json:"reason"`
+	Result       sweep.Result  `json:"result"`
+	Detail       string        `json:"detail,omitempty"`
+	Blocker      string        `json:"blocker,omitempty"`
+	Created      time.Time     `json:"created,omitzero"`
+	ClusterUID   types.UID     `json:"clusterUID,omitempty"`
+	ChangedHands bool          `json:"changedHands,omitempty"`
 }
 
 func (s *session) reportOf(plan *sweep.Plan) report {
@@ -66,6 +67,9 @@ func entryOf(item *sweep.Item) entry {
 		Verdict: item.Verdict, Reason: clean(item.Reason),
 		Result: item.Result, Detail: clean(item.Detail), Blocker: item.Blocker,
 		ClusterUID: r.Stamp.ClusterUID,
+	}
+	if e.ChangedHands = r.ChangedHands() && item.Verdict != sweep.Foreign; e.ChangedHands {
+		e.Reason += "; named after an earlier owner, so the upstream provider would not find it"
 	}
 	// JSON has no form for other years, and one absurd time must not cost the report.
 	if created := r.Created.UTC(); created.Year() >= 1 && created.Year() <= 9999 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type session struct {
 
 // openCluster prepares a command that judges the cloud against a running cluster.
 func (a *app) openCluster(ctx context.Context) (*session, error) {
-	backend, named, err := a.openBackend()
+	backend, named, err := a.openBackend(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (a *app) openCluster(ctx context.Context) (*session, error) {
 
 // openCloud prepares a command that needs no cluster. If there is one, the back end may read credentials from it.
 func (a *app) openCloud(ctx context.Context) (*session, error) {
-	backend, named, err := a.openBackend()
+	backend, named, err := a.openBackend(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,15 +64,24 @@ func (a *app) openCloud(ctx context.Context) (*session, error) {
 }
 
 // openBackend is the one place that settles the cluster's name. The scope has no UID yet.
-func (a *app) openBackend() (cloud.Backend, scope.Scope, error) {
+func (a *app) openBackend(ctx context.Context) (cloud.Backend, scope.Scope, error) {
 	if a.flags.provider == "" {
 		return nil, scope.Scope{}, errors.New("--cloud-provider is required")
 	}
-	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, cloud.DefaultOptions())
+	options := cloud.DefaultOptions()
+	options.ClusterName = a.flags.clusterName
+	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, options)
 	if err != nil {
 		return nil, scope.Scope{}, err
 	}
-	named, err := scope.New(a.flags.clusterName, "")
+	name, err := backend.ClusterName(ctx)
+	if err != nil {
+		return nil, scope.Scope{}, err
+	}
+	if name != "" && options.ClusterName != "" && name != options.ClusterName {
+		a.console.warn(fmt.Sprintf("working on cluster %q: the cloud-config's name wins over --cluster-name", name))
+	}
+	named, err := scope.New(cmp.Or(name, options.ClusterName), "")
 	if err != nil {
 		return nil, scope.Scope{}, fmt.Errorf("%w: pass the controller's --cluster-name, which has no default here", err)
 	}

@@ -84,6 +84,8 @@ func (s *session) chooseGroups(flags teardownFlags, groups []group) (teardownFla
 		if len(groups) > 1 {
 			return flags, s.ambiguous(groups)
 		}
+		// With no group, all that can be left is what has no stamp of its own.
+		flags.unstamped = len(groups) == 0
 		if len(groups) == 1 {
 			flags.clusterUID, flags.unstamped = string(groups[0].ClusterUID), groups[0].ClusterUID == ""
 			s.console.say("The name covers one group, as if you had passed %s.", groups[0].flag())

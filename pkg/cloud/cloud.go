@@ -22,6 +22,9 @@ type Backend interface {
 	cloudprovider.Interface
 	// Configure passes on what the command line says. It comes before Initialize and Inventory.
 	Configure(Options)
+	// ClusterName returns the name that the cloud-config or the cloud gives the
+	// cluster, which wins over --cluster-name. It is empty where neither does.
+	ClusterName(context.Context) (string, error)
 	// Inventory prepares the back end for one command, in place of Initialize.
 	// The client is used to read credentials, and is nil without a cluster.
 	Inventory(ctx context.Context, client kubernetes.Interface) (scope.Inventory, error)

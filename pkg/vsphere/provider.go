@@ -76,6 +76,8 @@ func newProvider(config io.Reader) (cloud.Backend, error) {
 
 func (p *provider) Configure(options cloud.Options) { p.options = options }
 
+func (p *provider) ClusterName(context.Context) (string, error) { return "", nil }
+
 // Initialize waits for neither NSX nor a vCenter, so one that is down at start-up is only retried.
 func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, stop <-chan struct{}) {
 	// With leader migration, the framework calls this once for each Lease.
