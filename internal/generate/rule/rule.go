@@ -3,8 +3,10 @@
 package rule
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -25,6 +27,7 @@ type Rule struct {
 	Name             string
 	Synchronize      bool
 	GenerateExisting bool
+	Orphan           bool
 	// GeneratedTriggers lets generated objects fire the rule.
 	GeneratedTriggers bool
 	// CreationOnly keeps a trigger's updates from firing the rule again.
@@ -54,6 +57,7 @@ func Compile(generator v1alpha1.GeneratorSpec, index int) (*Rule, field.ErrorLis
 		Name:              spec.Name,
 		Synchronize:       spec.Generate.Synchronize,
 		GenerateExisting:  ptr.Deref(spec.Generate.GenerateExisting, generator.GenerateExisting),
+		Orphan:            spec.Generate.OrphanDownstreamOnPolicyDelete,
 		GeneratedTriggers: !ptr.Deref(spec.SkipBackgroundRequests, true),
 		match:             c.match(spec.Match, path.Child("match")),
 		exclude:           c.exclude(spec.Exclude, path.Child("exclude")),
@@ -118,4 +122,32 @@ func (r *Rule) SourceQueries() []Query {
 		}
 	}
 	return queries
+}
+
+// KindNames returns, in lower case, the kinds that a rule means to make, even if it does not compile.
+func KindNames(spec v1alpha1.Rule) []string {
+	targets := []v1alpha1.Target{spec.Generate.Target}
+	for _, entry := range spec.Generate.ForEach {
+		targets = append(targets, entry.Target)
+	}
+	var names []string
+	for _, target := range targets {
+		kinds := []string{target.Kind}
+		if target.CloneList != nil {
+			kinds = target.CloneList.Kinds
+		}
+		for _, kind := range kinds {
+			names = append(names, strings.ToLower(kind[strings.LastIndex(kind, "/")+1:]))
+		}
+	}
+	return names
+}
+
+// Explain puts a rule's faults on one line.
+func Explain(faults field.ErrorList) error {
+	texts := make([]string, len(faults))
+	for i, fault := range faults {
+		texts[i] = fault.Field + ": " + fault.Detail
+	}
+	return errors.New(strings.Join(texts, "; "))
 }

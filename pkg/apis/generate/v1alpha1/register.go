@@ -9,10 +9,11 @@ import (
 // GroupVersion is the API group and version of these types.
 var GroupVersion = schema.GroupVersion{Group: "mooring.dev", Version: "v1alpha1"}
 
-// The kinds that users write.
+// The kinds in this package.
 const (
 	KindGenerator        = "Generator"
 	KindClusterGenerator = "ClusterGenerator"
+	KindGeneratorLedger  = "GeneratorLedger"
 )
 
 // AddToScheme registers the types.

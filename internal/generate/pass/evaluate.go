@@ -1,0 +1,131 @@
+package pass
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/internal/generate/kube"
+	"github.com/mooring-project/mooring/internal/generate/object"
+	"github.com/mooring-project/mooring/internal/generate/rule"
+)
+
+// evaluation works out a generator's wishes from one reading of its triggers and sources.
+type evaluation struct {
+	*pass
+	*wishes
+	sources    map[kube.Query]sourceRead
+	namespaces map[string]map[string]string
+}
+
+func (p *pass) evaluate(ctx context.Context) *wishes {
+	e := &evaluation{pass: p, wishes: newWishes(), sources: map[kube.Query]sourceRead{}}
+	if p.generator.Ending() {
+		return e.wishes
+	}
+	for _, spec := range p.generator.spec.Rules {
+		if i := slices.IndexFunc(p.rules, func(r *rule.Rule) bool { return r.Name == spec.Name }); i >= 0 {
+			err := e.evaluateRule(ctx, p.rules[i])
+			if err == nil {
+				continue
+			}
+			e.problems = append(e.problems, problem(spec.Name, object.ID{}, ReasonReadFailed, err))
+		}
+		e.unsure.Insert(firing{rule: spec.Name})
+		e.unsureKinds.Insert(rule.KindNames(spec)...)
+	}
+	return e.wishes
+}
+
+func (e *evaluation) evaluateRule(ctx context.Context, r *rule.Rule) error {
+	if err := e.checkTargets(ctx, r); err != nil {
+		return err
+	}
+	if r.NeedsNamespaceLabels() {
+		e.subscriptions = append(e.subscriptions, e.watchNamespaces(e.generator.Key.Namespace))
+	}
+	seen := sets.New[types.UID]()
+	for _, q := range r.TriggerQueries() {
+		query, possible, err := e.triggerQuery(ctx, q)
+		if err != nil {
+			return err
+		}
+		if !possible {
+			continue
+		}
+		kind := query.Resource.GroupKind()
+		err = e.account.Each(ctx, query, func(version string, page []unstructured.Unstructured) {
+			e.ledger.noteListing(r.Name, kind.String(), version)
+			for i := range page {
+				if trigger := &page[i]; !seen.Has(trigger.GetUID()) && r.MayMatch(kind, trigger) {
+					seen.Insert(trigger.GetUID())
+					e.evaluateTrigger(ctx, r, trigger)
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+		e.subscriptions = append(e.subscriptions, Subscription{
+			Key:      SubscriptionKey{Query: query, Rule: r.Name},
+			Client:   e.account,
+			Relevant: func(o metav1.Object) bool { return r.MayMatch(kind, o) },
+		})
+	}
+	return nil
+}
+
+// checkTargets reports a kind that the rule cannot make, whether or not it has a trigger, and watches its sources.
+func (e *evaluation) checkTargets(ctx context.Context, r *rule.Rule) error {
+	for _, kind := range r.TargetKinds() {
+		if _, err := e.resolve(ctx, kind); err != nil {
+			return err
+		}
+	}
+	for _, q := range r.SourceQueries() {
+		resource, err := e.resolve(ctx, q.Kind)
+		if err != nil {
+			return err
+		}
+		if namespace, possible := e.narrow(resource, q.Namespace); possible && r.Synchronize {
+			e.subscriptions = append(e.subscriptions, e.watch(kube.Query{Resource: resource, Namespace: namespace, Name: q.Name, Labels: q.Labels}))
+		}
+	}
+	return nil
+}
+
+func (e *evaluation) triggerQuery(ctx context.Context, q rule.Query) (query kube.Query, possible bool, err error) {
+	resource, err := e.resolve(ctx, q.Kind)
+	if err != nil {
+		return kube.Query{}, false, err
+	}
+	namespace, possible := e.narrow(resource, q.Namespace)
+	return kube.Query{Resource: resource, Namespace: namespace, Name: q.Name, Labels: q.Labels}, possible, nil
+}
+
+func (e *evaluation) evaluateTrigger(ctx context.Context, r *rule.Rule, trigger *unstructured.Unstructured) {
+	kind := trigger.GroupVersionKind().GroupKind()
+	parent, generated := object.ReadOrigin(kind, trigger)
+	if trigger.GetDeletionTimestamp() != nil || generated && !r.GeneratedTriggers {
+		return
+	}
+	f := &triggerFiring{evaluation: e, rule: r, trigger: trigger, name: object.IDOf(kind, trigger).String()}
+	if generated {
+		f.depth = parent.Depth + 1
+	}
+	f.dormant = !r.GenerateExisting && e.ledger.predates(r, trigger)
+	wished, reason, err := f.fire(ctx)
+	if err != nil {
+		e.unsure.Insert(firing{r.Name, f.name})
+		f.complain(reason, fmt.Errorf("trigger %s: %w", f.name, err))
+		return
+	}
+	for _, one := range wished {
+		e.add(one)
+	}
+}

@@ -1,0 +1,143 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/mooring-project/mooring/internal/generate/kube"
+	"github.com/mooring-project/mooring/internal/generate/object"
+	"github.com/mooring-project/mooring/pkg/scope"
+)
+
+// inventory is the scope.Inventory of one generator's synchronized objects. The scope has the generator's name.
+type inventory struct {
+	*pass
+	kinds  map[schema.GroupKind]kube.Resource
+	wishes *wishes
+	// entries describes the last listing, by resource id.
+	entries map[string]entry
+}
+
+type entry struct {
+	made
+	id object.ID
+	// letGo, when set, says why the object is to be released once it is unwanted.
+	letGo string
+}
+
+// ownerOf names the firing that made an object.
+func ownerOf(id object.ID, origin object.Origin) scope.OwnerKey {
+	return scope.OwnerKey{Kind: id.Kind.Kind, Namespace: origin.Rule, Name: origin.Trigger}
+}
+
+// List implements scope.Inventory. A kind that cannot be listed is a gap, and holds no other kind up.
+// An object that is already being deleted is left out: the API server finishes that.
+func (inv *inventory) List(ctx context.Context, s scope.Scope) (*scope.Listing, error) {
+	inv.entries = map[string]entry{}
+	var resources []scope.Resource
+	var gaps []string
+	for kind, resource := range inv.kinds {
+		objects, err := inv.listMade(ctx, resource)
+		if err != nil {
+			gaps = append(gaps, err.Error())
+		}
+		for _, o := range objects {
+			if o.DeletionTimestamp == nil {
+				resources = append(resources, inv.describe(object.IDOf(kind, &o), o))
+			}
+		}
+	}
+	return scope.NewListing(s, resources, gaps...), nil
+}
+
+func (inv *inventory) describe(id object.ID, o made) scope.Resource {
+	e := entry{made: o, id: id, letGo: inv.generator.letsGo(o.origin)}
+	if e.letGo == "" && inv.wishes.once[id] != nil {
+		e.letGo = "a rule that does not synchronize wants it"
+	}
+	inv.entries[id.String()] = e
+	r := scope.Resource{
+		ID: id.String(), Kind: scope.Kind(id.Kind.String()), Created: o.CreationTimestamp.Time,
+		Cluster: o.origin.Generator, Owner: ownerOf(id, o.origin), Role: id.String(), Protected: e.letGo,
+	}
+	switch {
+	case e.letGo != "":
+	case object.HoldsData(id.Kind):
+		r.Protected = "it holds data"
+	case scope.Switched(o.Annotations, scope.TagRetain) || scope.Switched(o.Labels, scope.TagRetain):
+		r.Protected = "it is marked " + scope.TagRetain
+	}
+	return r
+}
+
+// ListOwner implements scope.Inventory.
+func (inv *inventory) ListOwner(ctx context.Context, s scope.Scope, _ scope.OwnerKey) (*scope.Listing, error) {
+	return inv.List(ctx, s)
+}
+
+// Delete implements scope.Inventory. It deletes an object only as it was listed:
+// not a successor of the same name, nor one that has since been marked or handed over.
+func (inv *inventory) Delete(ctx context.Context, batch []scope.Owned) map[string]error {
+	return inv.each(batch, func(objects dynamic.ResourceInterface, e entry) error {
+		err := objects.Delete(ctx, e.Name, metav1.DeleteOptions{
+			DryRun:            inv.dryRun(),
+			Preconditions:     &metav1.Preconditions{UID: &e.UID, ResourceVersion: &e.ResourceVersion},
+			PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
+		if apierrors.IsConflict(err) {
+			now, readErr := objects.Get(ctx, e.Name, metav1.GetOptions{})
+			if kube.Absent(readErr) || readErr == nil && now.GetUID() != e.UID {
+				return nil
+			}
+			return errors.New("it changed just before its deletion, which will be tried again")
+		}
+		return err
+	})
+}
+
+// Restamp implements scope.Inventory. The only change there is releases an
+// object: without the label it is no longer synchronized, listed or deleted.
+func (inv *inventory) Restamp(ctx context.Context, _ scope.Scope, changes []scope.Restamping) map[string]error {
+	batch := make([]scope.Owned, len(changes))
+	for i, change := range changes {
+		batch[i] = change.Owned
+	}
+	return inv.each(batch, func(objects dynamic.ResourceInterface, e entry) error {
+		current, err := objects.Get(ctx, e.Name, metav1.GetOptions{})
+		if err != nil || current.GetUID() != e.UID {
+			return err
+		}
+		unstructured.RemoveNestedField(current.Object, "metadata", "labels", object.LabelGenerator)
+		_, err = objects.Update(ctx, current, metav1.UpdateOptions{DryRun: inv.dryRun(), FieldManager: object.FieldManager})
+		return err
+	})
+}
+
+// each carries on past failures. An object that is already gone is none.
+func (inv *inventory) each(batch []scope.Owned, change func(dynamic.ResourceInterface, entry) error) map[string]error {
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	failures := map[string]error{}
+	for _, owned := range batch {
+		e := inv.entries[owned.Resource().ID]
+		group.Go(func() error {
+			if err := change(inv.account.Objects(inv.kinds[e.id.Kind], e.Namespace), e); err != nil && !kube.Absent(err) {
+				mu.Lock()
+				defer mu.Unlock()
+				failures[owned.Resource().ID] = err
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Each failure is in the map.
+	return failures
+}

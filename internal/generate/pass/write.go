@@ -1,0 +1,211 @@
+package pass
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/generate/object"
+)
+
+// writer meets a generator's wishes.
+type writer struct {
+	*pass
+	wishes  *wishes
+	present *survey
+
+	mu       sync.Mutex
+	verified map[types.UID]string
+	tickets  map[string][]string
+	waiting  map[firing]bool
+}
+
+// outcome is how one object came out.
+type outcome struct {
+	// action is empty if nothing was written.
+	action Action
+	// stored is the object, if it is now as a synchronizing rule wants it.
+	stored metav1.Object
+	err    error
+}
+
+func (p *pass) write(ctx context.Context, wishes *wishes, present *survey) {
+	w := &writer{pass: p, wishes: wishes, present: present, verified: map[types.UID]string{}, tickets: map[string][]string{}, waiting: map[firing]bool{}}
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	for id, rivals := range wishes.synchronized {
+		// What cannot be listed could not be cleaned up either, so it is not made.
+		if _, listed := present.listed[id.Kind]; listed {
+			group.Go(func() error { w.synchronize(ctx, rivals); return nil })
+		}
+	}
+	for id, rivals := range wishes.once {
+		if wishes.synchronized[id] == nil {
+			group.Go(func() error { w.createOnce(ctx, rivals); return nil })
+		}
+	}
+	_ = group.Wait() // Each failure is in the result.
+
+	p.memory.verified = w.verified
+	for f := range w.waiting {
+		p.result.Waiting[f.rule]++
+	}
+	if !p.generator.Ending() {
+		for _, r := range p.rules {
+			p.ledger.noteServed(r.Name, w.tickets[r.Name], w.sawAll(r.Name))
+		}
+	}
+}
+
+// sawAll reports whether a ticket that was not issued again can be dropped.
+func (w *writer) sawAll(ruleName string) bool {
+	return !slices.ContainsFunc(w.result.Problems, func(f Finding) bool {
+		return (f.Rule == ruleName || f.Rule == "") && f.Reason != ReasonConflict && f.Reason != ReasonSourceMissing
+	})
+}
+
+// synchronize takes all the wishes for one object. The one that it was made for keeps it.
+func (w *writer) synchronize(ctx context.Context, rivals []*wish) {
+	id := rivals[0].ID
+	existing, exists := w.present.objects[id]
+	if !exists && !w.present.adoptable.Has(id) {
+		if rivals = w.awake(rivals); len(rivals) == 0 {
+			return
+		}
+	}
+	holder := slices.IndexFunc(rivals, func(one *wish) bool {
+		return one.Origin.Rule == existing.origin.Rule && one.Origin.Trigger == existing.origin.Trigger
+	})
+	if exists && holder < 0 && w.wishes.unsureOf(existing.origin.Rule, existing.origin.Trigger) {
+		return
+	}
+	winner := rivals[max(holder, 0)]
+	o := outcome{stored: &existing}
+	if !exists || w.memory.verified[existing.UID] != existing.ResourceVersion || existing.Annotations[object.AnnotationOrigin] != winner.Origin.String() {
+		o = w.ensure(ctx, winner)
+	}
+	w.record(ctx, winner, o)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, one := range rivals {
+		w.keepTicket(one)
+		if one.Origin.Hash != winner.Origin.Hash && !one.dormant {
+			err := fmt.Errorf("%w: rule %s wants other content in it, for trigger %s", errConflict, winner.Origin.Rule, winner.Origin.Trigger)
+			w.result.Problems = append(w.result.Problems, problem(one.Origin.Rule, id, ReasonConflict, err))
+		}
+	}
+}
+
+// createOnce makes an object unless each firing that wants it has been served before.
+func (w *writer) createOnce(ctx context.Context, rivals []*wish) {
+	rivals = w.awake(rivals)
+	var o outcome
+	if due := slices.IndexFunc(rivals, func(one *wish) bool { return !w.ledger.served(one.Origin.Rule, one.ticket) }); due >= 0 {
+		o = w.ensure(ctx, rivals[due])
+		w.record(ctx, rivals[due], o)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, one := range rivals {
+		if o.err == nil || w.ledger.served(one.Origin.Rule, one.ticket) {
+			w.keepTicket(one)
+		}
+	}
+}
+
+func (w *writer) keepTicket(one *wish) {
+	if one.ticket != "" {
+		w.tickets[one.Origin.Rule] = append(w.tickets[one.Origin.Rule], one.ticket)
+	}
+}
+
+// awake leaves out the dormant wishes, and counts their triggers.
+func (w *writer) awake(rivals []*wish) []*wish {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(rivals), func(one *wish) bool {
+		if one.dormant {
+			w.waiting[firing{one.Origin.Rule, one.Origin.Trigger}] = true
+		}
+		return one.dormant
+	})
+}
+
+func (w *writer) record(ctx context.Context, one *wish, o outcome) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ruleName := one.Origin.Rule
+	if o.err != nil {
+		w.result.Problems = append(w.result.Problems, problem(ruleName, one.ID, ReasonWriteFailed, o.err))
+		return
+	}
+	if o.stored != nil && one.Handle != "" {
+		w.verified[o.stored.GetUID()] = o.stored.GetResourceVersion()
+		w.result.Objects[ruleName]++
+	}
+	if o.action != "" {
+		klog.FromContext(ctx).Info("Wrote", "action", o.action, "object", one.ID.String(), "rule", ruleName)
+		w.result.Changes = append(w.result.Changes, Change{Action: o.action, Object: one.ID, Rule: ruleName, Reason: "for " + one.Origin.Trigger})
+	}
+}
+
+// ensure reads the object and writes it if need be, and starts again if somebody else wrote in between.
+func (w *writer) ensure(ctx context.Context, one *wish) (o outcome) {
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	_ = retry.OnError(retry.DefaultRetry, raced, func() error {
+		current, err := w.account.Objects(one.resource, one.ID.Namespace).Get(ctx, one.ID.Name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			o = w.create(ctx, one)
+		case err != nil:
+			o = outcome{err: err}
+		default:
+			o = w.update(ctx, one, current)
+		}
+		return o.err
+	})
+	return o
+}
+
+func (w *writer) create(ctx context.Context, one *wish) outcome {
+	options := metav1.CreateOptions{DryRun: w.dryRun(), FieldManager: object.FieldManager, FieldValidation: metav1.FieldValidationStrict}
+	stored, err := w.account.Objects(one.resource, one.ID.Namespace).Create(ctx, one.New(), options)
+	if apierrors.HasStatusCause(err, v1.NamespaceTerminatingCause) {
+		return outcome{}
+	}
+	return outcome{action: Create, stored: stored, err: err}
+}
+
+func (w *writer) update(ctx context.Context, one *wish, current *unstructured.Unstructured) outcome {
+	action := Update
+	switch origin, generated := object.ReadOrigin(one.ID.Kind, current); {
+	case generated && origin.Generator != w.generator.path():
+		return outcome{err: fmt.Errorf("%w by an object of generator %s", errConflict, origin.Generator)}
+	case !generated && !w.generator.adopts().Made(current):
+		return outcome{err: fmt.Errorf("%w by an object that this generator did not make", errConflict)}
+	case current.GetDeletionTimestamp() != nil:
+		return outcome{err: fmt.Errorf("%w until the deletion of the earlier object is complete", errConflict)}
+	case one.Handle == "":
+		return outcome{}
+	case !generated:
+		action = Adopt
+	case one.SatisfiedBy(current):
+		return outcome{stored: current}
+	}
+	options := metav1.UpdateOptions{DryRun: w.dryRun(), FieldManager: object.FieldManager, FieldValidation: metav1.FieldValidationStrict}
+	stored, err := w.account.Objects(one.resource, one.ID.Namespace).Update(ctx, one.Onto(current), options)
+	if err == nil && object.Unchanged(current, stored) {
+		action = ""
+	}
+	return outcome{action: action, stored: stored, err: err}
+}
