@@ -162,8 +162,8 @@ func (a *account) SeedBystanders(string) {
 	a.newGroup("database", a.vpc.Tags())
 }
 
-func (a *account) newGroup(name string, m tags.Map, description ...string) string {
-	input := &ec2.CreateSecurityGroupInput{GroupName: &name, Description: sdk.String(cmp.Or(append(description, name)...)), VpcId: &a.vpc.VPC}
+func (a *account) newGroup(name string, m tags.Map) string {
+	input := &ec2.CreateSecurityGroupInput{GroupName: &name, Description: &name, VpcId: &a.vpc.VPC}
 	if len(m) > 0 {
 		input.TagSpecifications = []ec2types.TagSpecification{{ResourceType: ec2types.ResourceTypeSecurityGroup, Tags: m.EC2()}}
 	}
@@ -182,8 +182,6 @@ func (a *account) admit(group, source string) (id string, remove func()) {
 func isGroup(id string) bool { return strings.HasPrefix(id, "sg-") && !isRule(id) }
 
 func isRule(id string) bool { return strings.HasPrefix(id, "sg-") && strings.Contains(id, "/") }
-
-func isTargetGroup(id string) bool { return strings.Contains(id, ":targetgroup/") }
 
 func isNetwork(id string) bool { return strings.Contains(id, ":loadbalancer/") }
 
