@@ -39,7 +39,7 @@ var (
 // fixture is a namespace with an account, both named ns, for a generator of that name too.
 // Triggers are ConfigMaps, and sources and targets are Secrets, unless a test says otherwise.
 type fixture struct {
-	t  *testing.T
+	t  testing.TB
 	ns string
 	// cluster makes the generator a ClusterGenerator.
 	cluster bool
@@ -50,7 +50,7 @@ func newFixture(t *testing.T) *fixture { return setUp(t, false) }
 
 func newClusterFixture(t *testing.T) *fixture { return setUp(t, true) }
 
-func setUp(t *testing.T, cluster bool) *fixture {
+func setUp(t testing.TB, cluster bool) *fixture {
 	f := &fixture{t: t, ns: fmt.Sprintf("test-%03d", fixtures.Add(1)), cluster: cluster}
 	f.create(`{apiVersion: v1, kind: Namespace, metadata: {name: NS}}`)
 	f.create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: NS}}`)

@@ -8,14 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/mooring-project/mooring/pkg/apis/generate/v1alpha1"
 )
 
-// author returns the connection of a user who may write generators, and may impersonate only the fixture's account.
-func (f *fixture) author() *rest.Config {
+// author returns the kubeconfig of a user who may write generators, and may impersonate only the fixture's account.
+func (f *fixture) author() string {
 	f.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: impersonate},
 		rules: [{apiGroups: [""], resources: [serviceaccounts], resourceNames: [NS], verbs: [impersonate]}]}`)
 	f.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: impersonate},
@@ -31,14 +30,14 @@ func (f *fixture) author() *rest.Config {
 	f.create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: author}}`)
 	path, err := env.ServiceAccountKubeconfig(f.t.Context(), f.ns, "author")
 	require.NoError(f.t, err)
-	return loadKubeconfig(f.t, path)
+	return path
 }
 
 func TestAnAuthorMayNameOnlyAnAccountThatTheyMayImpersonate(t *testing.T) {
 	t.Parallel()
 	for _, cluster := range []bool{false, true} {
 		f := setUp(t, cluster)
-		author, err := client.New(f.author(), client.Options{})
+		author, err := client.New(loadKubeconfig(t, f.author()), client.Options{})
 		require.NoError(t, err)
 		const refusal = "needs the right to impersonate its ServiceAccount"
 		own := f.manifest("", ruleOf("rule", fromData, true))

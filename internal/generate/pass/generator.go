@@ -2,11 +2,13 @@ package pass
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/mooring-project/mooring/internal/generate/kube"
@@ -51,6 +53,22 @@ func (r *Runner) Load(ctx context.Context, key types.NamespacedName) (Generator,
 		return Generator{}, fmt.Errorf("reading the generator: %w", err)
 	}
 	return View(o), nil
+}
+
+// Complete names a field that the API server would demand of a generator from a file.
+func (g Generator) Complete() error {
+	switch {
+	case g.Key.Name == "":
+		return errors.New("metadata.name is missing")
+	case g.account.Name == "":
+		return errors.New("spec.serviceAccountName is missing")
+	case sets.New(g.RuleNames()...).Delete("").Len() != len(g.spec.Rules):
+		return errors.New("spec.rules: each rule needs a name of its own")
+	}
+	if _, cluster := g.Object.(*v1alpha1.ClusterGenerator); cluster && g.account.Namespace == "" {
+		return errors.New("spec.serviceAccountNamespace is missing")
+	}
+	return nil
 }
 
 // Ending reports whether the generator is gone, or on its way.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -152,7 +153,8 @@ func (p *pass) connect(ctx context.Context) bool {
 		p.report("", ReasonAccountMissing, fmt.Errorf("ServiceAccount %s/%s does not exist", account.Namespace, account.Name))
 		return false
 	}
-	if err == nil {
+	// Whoever previews needs only the right to act as the account.
+	if err == nil || p.preview && apierrors.IsForbidden(err) {
 		p.account, err = p.own.As(account.Namespace, account.Name)
 	}
 	if err != nil {

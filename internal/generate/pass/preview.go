@@ -20,6 +20,7 @@ func (r *Runner) Preview(ctx context.Context, proposed client.Object) (result *R
 	g := View(proposed)
 	// A second ahead, since times are kept in whole seconds and every existing trigger is older.
 	proposed.SetCreationTimestamp(metav1.NewTime(time.Now().Add(time.Second)))
+	proposed.SetManagedFields(nil)
 	current, err := r.Load(ctx, g.Key)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, "", err

@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/mooring-project/mooring/internal/generate/manifest"
+	"github.com/mooring-project/mooring/internal/generate/object"
+	"github.com/mooring-project/mooring/internal/generate/pass"
+	"github.com/mooring-project/mooring/pkg/apis/generate/v1alpha1"
+)
+
+const (
+	actionRetain = "retain"
+	actionFail   = "fail"
+)
+
+// previewEntry is one line of a preview. A failure of a whole rule has no object.
+type previewEntry struct {
+	Generator string `json:"generator"`
+	Rule      string `json:"rule,omitempty"`
+	Action    string `json:"action"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Reason    string `json:"reason"`
+}
+
+func (a *app) generateCommand() *cobra.Command {
+	var namespace string
+	cmd := &cobra.Command{
+		Use:   "preview FILE...",
+		Short: "Show what applying a generator would create, change and delete",
+		Long: `Show what the generators in the files would create, change and delete if they
+were applied now. A FILE of - is standard input. It acts as each generator's
+account, and sends every write as a dry run, so it changes nothing and still
+shows what would be denied. It never prints an object's content.
+
+Exit status: 0 nothing would change, 1 something would change or fail, 2 it
+could not run.`,
+		Example: `  # See what a generator would do, then apply it
+  mooring generate preview generator.yaml
+  kubectl apply -f generator.yaml`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			documents, err := readManifests(paths, cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			return a.previewGenerators(cmd.Context(), documents, namespace)
+		},
+	}
+	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "`namespace` of a Generator that names none (default the context's)")
+	return commandGroup("generate", "Work with Generators and ClusterGenerators", cmd)
+}
+
+func (a *app) previewGenerators(ctx context.Context, documents []document, namespace string) error {
+	generators, err := a.generatorsIn(documents)
+	if err != nil {
+		return err
+	}
+	runner, contextNamespace, err := openRunner(a.flags.kube)
+	if err != nil {
+		return err
+	}
+	entries := []previewEntry{}
+	for _, generator := range generators {
+		if _, namespaced := generator.(*v1alpha1.Generator); namespaced {
+			generator.SetNamespace(cmp.Or(generator.GetNamespace(), namespace, contextNamespace))
+		} else {
+			generator.SetNamespace("")
+		}
+		name := object.Path(generator.GetNamespace(), generator.GetName())
+		result, warning, err := runner.Preview(ctx, generator)
+		if err != nil {
+			return fmt.Errorf("generator %s: %w", name, err)
+		}
+		if warning != "" {
+			a.console.warn("generator " + name + ": " + warning)
+		}
+		for _, rule := range slices.Sorted(maps.Keys(result.Waiting)) {
+			a.console.warn(fmt.Sprintf("generator %s: rule %s passes over %s older than itself; generateExisting would serve them",
+				name, rule, count(result.Waiting[rule], "trigger")))
+		}
+		entries = append(entries, previewEntries(name, result)...)
+	}
+	if err := a.printPreview(entries); err != nil {
+		return fmt.Errorf("writing the preview: %w", err)
+	}
+	if slices.ContainsFunc(entries, func(e previewEntry) bool { return e.Action != actionRetain }) {
+		return errPending
+	}
+	return nil
+}
+
+// generatorsIn passes over other objects, since a generator's account and roles often share its file.
+func (a *app) generatorsIn(documents []document) ([]client.Object, error) {
+	var generators []client.Object
+	for _, d := range documents {
+		if d.GroupVersionKind().Group != v1alpha1.GroupVersion.Group {
+			a.console.warn(d.String() + " is not a generator, and is left out")
+			continue
+		}
+		generator, unknown, err := manifest.AsGenerator(d.Unstructured)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", d, err)
+		case len(unknown) > 0:
+			return nil, fmt.Errorf("%s: there is no field %s", d, some(unknown))
+		}
+		if err := pass.View(generator).Complete(); err != nil {
+			return nil, fmt.Errorf("%s: %w", d, err)
+		}
+		generators = append(generators, generator)
+	}
+	if len(generators) == 0 {
+		return nil, fmt.Errorf("there is no Generator or ClusterGenerator in %s", documents[0].file)
+	}
+	return generators, nil
+}
+
+func openRunner(flags kubeFlags) (runner *pass.Runner, namespace string, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = flags.path, nil, false
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: flags.context})
+	config, err := kubeconfig.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errNoKubeconfig
+	}
+	if err == nil {
+		namespace, _, err = kubeconfig.Namespace()
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	config.QPS, config.Burst = kubeRate, kubeRate
+	runner, err = pass.NewRunner(config)
+	return runner, namespace, err
+}
+
+func previewEntries(generator string, result *pass.Result) []previewEntry {
+	var entries []previewEntry
+	add := func(action, rule string, id object.ID, reason string) {
+		entries = append(entries, previewEntry{
+			Generator: clean(generator), Rule: clean(rule), Action: action,
+			Kind: id.Kind.String(), Namespace: clean(id.Namespace), Name: clean(id.Name), Reason: clean(reason),
+		})
+	}
+	for _, change := range result.Changes {
+		add(string(change.Action), change.Rule, change.Object, change.Reason)
+	}
+	for _, kept := range result.Retained {
+		add(actionRetain, kept.Rule, kept.Object, kept.Message)
+	}
+	for _, problem := range result.Problems {
+		add(actionFail, problem.Rule, problem.Object, problem.Reason+": "+problem.Message)
+	}
+	return entries
+}
+
+func (a *app) printPreview(entries []previewEntry) error {
+	if a.flags.output == outputJSON {
+		return a.printJSON(map[string][]previewEntry{"changes": entries})
+	}
+	if len(entries) == 0 {
+		_, err := fmt.Fprintln(a.out, "Nothing would change.")
+		return err
+	}
+	cells, counts := [][]string{{"ACTION", "KIND", "OBJECT", "GENERATOR", "RULE", "REASON"}}, map[string]int{}
+	for _, e := range entries {
+		cells = append(cells, []string{e.Action, cmp.Or(e.Kind, "-"), cmp.Or(object.Path(e.Namespace, e.Name), "-"), e.Generator, cmp.Or(e.Rule, "-"), e.Reason})
+		counts[e.Action]++
+	}
+	var totals []string
+	for _, action := range slices.Sorted(maps.Keys(counts)) {
+		totals = append(totals, fmt.Sprintf("%s %d", action, counts[action]))
+	}
+	_, err := fmt.Fprintf(a.out, "%s\n\nIt would %s.\n", strings.Join(align(cells), "\n"), strings.Join(totals, ", "))
+	return err
+}

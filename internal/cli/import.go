@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/mooring-project/mooring/internal/generate/kyverno"
+)
+
+const importExample = `  # Convert a policy, and have the generator take over what Kyverno made
+  mooring import kyverno policy.yaml --service-account copier --service-account-namespace platform --adopt > generator.yaml`
+
+func (a *app) importCommand() *cobra.Command {
+	var options kyverno.Options
+	cmd := &cobra.Command{
+		Use:   "kyverno FILE...",
+		Short: "Convert Kyverno's generate policies into generators",
+		Long: `Convert each Policy into a Generator and each ClusterPolicy into a
+ClusterGenerator, and print them. A FILE of - is standard input. It reaches no
+cluster. If a field cannot be carried over, it names the field and prints nothing.
+
+Exit status: 0 everything was converted, 2 it could not run or refused.`,
+		Example: importExample,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := checkAccount(options); err != nil {
+				return err
+			}
+			policies, err := readManifests(paths, cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			return a.importPolicies(policies, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.ServiceAccountName, "service-account", "", "`name` of the account that the generators act as (required)")
+	flags.StringVar(&options.ServiceAccountNamespace, "service-account-namespace", "", "`namespace` of that account (required for a ClusterPolicy)")
+	flags.BoolVar(&options.Adopt, "adopt", false, "have each generator take over the objects that its policy generated")
+	return commandGroup("import", "Convert another tool's configuration", cmd)
+}
+
+// commandGroup makes a mistyped subcommand an error, where cobra would print help and succeed.
+func commandGroup(name, short string, sub *cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use: name, Short: short, Example: sub.Example, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	group.AddCommand(sub)
+	return group
+}
+
+func checkAccount(options kyverno.Options) error {
+	if len(validation.IsDNS1123Subdomain(options.ServiceAccountName)) > 0 {
+		return errors.New("--service-account must be the name of a ServiceAccount")
+	}
+	if options.ServiceAccountNamespace != "" && len(validation.IsDNS1123Label(options.ServiceAccountNamespace)) > 0 {
+		return errors.New("--service-account-namespace must be the name of a namespace")
+	}
+	return nil
+}
+
+func (a *app) importPolicies(policies []document, options kyverno.Options) error {
+	var generators []*unstructured.Unstructured
+	var refusals, notes []string
+	for _, policy := range policies {
+		conversion := kyverno.Convert(policy.Unstructured, options)
+		generators = append(generators, conversion.Generator)
+		for _, text := range conversion.Refusals {
+			refusals = append(refusals, clean(fmt.Sprintf("%s: %s", policy, text)))
+		}
+		for _, text := range conversion.Notes {
+			notes = append(notes, fmt.Sprintf("%s: %s", policy, text))
+		}
+	}
+	if len(refusals) > 0 {
+		return &refusal{reason: count(len(refusals), "field") + " cannot be carried over, so nothing was converted", advice: refusals}
+	}
+	for _, note := range notes {
+		a.console.warn(note)
+	}
+	return a.printManifests(generators)
+}
+
+func (a *app) printManifests(objects []*unstructured.Unstructured) error {
+	if a.flags.output == outputJSON {
+		return a.printJSON(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects})
+	}
+	documents := make([]string, len(objects))
+	for i, object := range objects {
+		encoded, err := yaml.Marshal(object.Object)
+		if err != nil {
+			return fmt.Errorf("writing %s: %w", object.GetName(), err)
+		}
+		documents[i] = string(encoded)
+	}
+	_, err := fmt.Fprint(a.out, strings.Join(documents, "---\n"))
+	return err
+}
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
