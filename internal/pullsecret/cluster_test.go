@@ -13,9 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
-	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
@@ -124,9 +122,7 @@ func (c *cluster) setUp(ctx context.Context) (err error) {
 	if c.admin, err = client.New(c.Config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	account := &v1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: managerNamespace, Name: managerAccount}}
-	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: managerNamespace}}
-	if err := errors.Join(c.admin.Create(ctx, namespace), c.admin.Create(ctx, account), c.kubectl(ctx, "apply", "-f", "manifests/pullsecret")); err != nil {
+	if err := c.kubectl(ctx, "apply", "-f", "manifests/manager/00-namespace.yaml", "-f", "manifests/manager/rbac.yaml", "-f", "manifests/pullsecret"); err != nil {
 		return err
 	}
 	if c.managerKubeconfig, err = c.ServiceAccountKubeconfig(ctx, managerNamespace, managerAccount); err != nil {
