@@ -35,8 +35,14 @@ func (o *sweepOptions) constructor(identity app.ControllerInitContext, completed
 		offered, _ := provider.LoadBalancer()
 		balancer, supported := offered.(cloud.LoadBalancer)
 		sweep, repair := o.jobs(settings.Generic.Controllers)
-		if !supported || !sweep && !repair {
-			klog.FromContext(ctx).Info("The sweeper stays off, because this process serves no load balancers")
+		sweep, repair = sweep && supported, repair && supported
+		var cleaner sweeper.Cleaner
+		if !sweep {
+			cleaner = o.routeCleaner(completed, provider)
+			sweep = cleaner != nil
+		}
+		if !sweep && !repair {
+			klog.FromContext(ctx).Info("The sweeper stays off, because this process serves no load balancers and sweeps no routes")
 			return nil, false, nil
 		}
 		client, err := completed.ClientBuilder.Client(identity.ClientName)
@@ -46,6 +52,7 @@ func (o *sweepOptions) constructor(identity app.ControllerInitContext, completed
 		c := sweeper.New(sweeper.Config{
 			ClusterName: settings.KubeCloudShared.ClusterName,
 			Balancer:    balancer,
+			Cleaner:     cleaner,
 			Client:      client,
 			Informers:   completed.SharedInformers,
 			Events:      steward.NewRecorder(client, ctx.Done()),

@@ -70,6 +70,9 @@ func (o *options) validate() error {
 	if _, err := scope.New(o.framework.KubeCloudShared.ClusterName, ""); err != nil {
 		errs = append(errs, fmt.Errorf("--cluster-name: %w", err))
 	}
+	if _, err := o.clusterCIDRs(); err != nil {
+		errs = append(errs, err)
+	}
 	if o.framework.ServiceController.ConcurrentServiceSyncs < 1 {
 		errs = append(errs, errors.New("--concurrent-service-syncs must be at least 1"))
 	}
@@ -78,5 +81,8 @@ func (o *options) validate() error {
 }
 
 func (o *options) cloudOptions() cloud.Options {
-	return cloud.Options{ClusterName: o.framework.KubeCloudShared.ClusterName, Sweep: o.sweep.forBackend(), NodeLabels: o.nodeLabels}
+	ranges, _ := o.clusterCIDRs() // validate has refused a bad value.
+	return cloud.Options{
+		ClusterName: o.framework.KubeCloudShared.ClusterName, ClusterCIDRs: ranges, Sweep: o.sweep.forBackend(), NodeLabels: o.nodeLabels,
+	}
 }

@@ -19,18 +19,23 @@ const (
 
 // globalFlags are those of every command.
 type globalFlags struct {
-	provider    string
-	cloudConfig string
-	clusterName string
-	kube        kubeFlags
-	output      string
-	yes         bool
+	provider     string
+	cloudConfig  string
+	clusterName  string
+	clusterCIDRs cloud.CIDRs
+	kube         kubeFlags
+	output       string
+	yes          bool
 }
 
 func (f *globalFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.provider, "cloud-provider", "", "`name` of the cloud provider, as the controller has it (required)")
 	flags.StringVar(&f.cloudConfig, "cloud-config", "", "the controller's cloud-config `file`")
 	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required, except on AWS)")
+	flags.Func("cluster-cidr", "pod `ranges`, as the controller has them; on AWS, routes are in scope only with it", func(text string) (err error) {
+		f.clusterCIDRs, err = cloud.ParseCIDRs(text)
+		return err
+	})
 	flags.StringVar(&f.kube.path, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
 	flags.StringVar(&f.kube.context, "context", "", "`name` of the kubeconfig context (default the current one)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "make changes without asking")

@@ -69,7 +69,7 @@ func (a *app) openBackend(ctx context.Context) (cloud.Backend, scope.Scope, erro
 		return nil, scope.Scope{}, errors.New("--cloud-provider is required")
 	}
 	options := cloud.DefaultOptions()
-	options.ClusterName = a.flags.clusterName
+	options.ClusterName, options.ClusterCIDRs = a.flags.clusterName, a.flags.clusterCIDRs
 	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, options)
 	if err != nil {
 		return nil, scope.Scope{}, err

@@ -16,6 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/inventory"
+	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -47,6 +49,7 @@ type provider struct {
 	nsx       *nsxt.Client
 	inventory *loadbalancer.Inventory
 	balancer  cloud.LoadBalancer
+	routes    *routing.Routes
 }
 
 func newProvider(config io.Reader) (cloud.Backend, error) {
@@ -93,18 +96,25 @@ func (p *provider) start(client kubernetes.Interface, stop <-chan struct{}) {
 		p.login.watch(client, stop)
 	}
 	if p.inventory != nil {
-		p.balancer = loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		balancer := loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		balancer.Include(p.routeParts()...)
+		p.balancer = balancer
 	}
+	p.startRoutes(client, events)
 }
 
 func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (scope.Inventory, error) {
-	if p.inventory == nil {
-		return nil, errors.New("the cloud-config has no LoadBalancer section, so there is nothing to list")
+	var parts inventory.Joined
+	if p.inventory != nil {
+		parts = append(parts, inventory.Part{Inventory: p.inventory, OwnerKind: cluster.KindService})
+	}
+	if parts = append(parts, p.routeParts()...); len(parts) == 0 {
+		return nil, errors.New("the cloud-config has no LoadBalancer section and no Route section, so there is nothing to list")
 	}
 	if err := p.login.readOnce(ctx, client); err != nil {
 		return nil, err
 	}
-	return p.inventory, nil
+	return parts, nil
 }
 
 func (p *provider) ServedElsewhere(service *v1.Service) bool {
@@ -122,6 +132,5 @@ func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) {
 func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
 func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
 func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
-func (p *provider) Routes() (cloudprovider.Routes, bool)       { return nil, false }
 func (p *provider) ProviderName() string                       { return ProviderName }
 func (p *provider) HasClusterID() bool                         { return true }

@@ -28,13 +28,20 @@ import (
 // Name is the controller's name in --controllers and /healthz.
 const Name = "sweeper"
 
+// Cleaner runs one sweep, as a cloud.LoadBalancer does.
+type Cleaner interface {
+	CleanupServices(ctx context.Context, clusterName string, valid map[types.NamespacedName]v1.Service, removeShared bool) error
+}
+
 // Config is what a Controller works with.
 type Config struct {
 	ClusterName string
 	Balancer    cloud.LoadBalancer
-	Client      kubernetes.Interface
-	Informers   informers.SharedInformerFactory
-	Events      record.EventRecorder
+	// Cleaner, when set, sweeps in place of the Balancer, which then only repairs need.
+	Cleaner   Cleaner
+	Client    kubernetes.Interface
+	Informers informers.SharedInformerFactory
+	Events    record.EventRecorder
 
 	// Sweep and Repair switch on the two jobs.
 	Sweep, Repair bool
@@ -54,6 +61,9 @@ type Controller struct {
 
 // New returns a Controller. The caller starts the informers afterwards.
 func New(config Config) *Controller {
+	if config.Cleaner == nil {
+		config.Cleaner = config.Balancer
+	}
 	services, nodes := config.Informers.Core().V1().Services(), config.Informers.Core().V1().Nodes()
 	c := &Controller{
 		config:   config,
@@ -95,7 +105,7 @@ func (c *Controller) sweep(ctx context.Context) error {
 			valid[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = *service
 		}
 	}
-	err = c.config.Balancer.CleanupServices(ctx, c.config.ClusterName, valid, true)
+	err = c.config.Cleaner.CleanupServices(ctx, c.config.ClusterName, valid, true)
 	if errors.Is(err, sweep.ErrRefused) {
 		// A refusal waits for a person, so trying sooner would only cost requests.
 		klog.FromContext(ctx).Error(err, "Nothing was deleted")

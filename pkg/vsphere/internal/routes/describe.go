@@ -1,0 +1,89 @@
+package routes
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
+)
+
+// The tags that cloud-provider-vsphere finds its routes by.
+const (
+	tagCluster = "vsphere.k8s.io/cluster-name"
+	tagNode    = "vsphere.k8s.io/node-name"
+)
+
+// idSuffix is what follows the Node's UID in a route's id.
+func idSuffix(network string) string { return "_" + strings.ReplaceAll(network, "/", "_") }
+
+// networkOf gives each network one spelling.
+func networkOf(o nsxt.Object) string {
+	if network, err := netip.ParsePrefix(o.Route.Network); err == nil {
+		return network.Masked().String()
+	}
+	return o.Route.Network
+}
+
+// describe ties a route to a Node's name, so that a Node which registers again with the same network takes it over.
+func (g *Gateway) describe(o nsxt.Object) scope.Resource {
+	tags := tagsOf(o)
+	r := scope.Resource{
+		ID: o.Path, Kind: kind, Created: o.Created,
+		Cluster: tags[tagCluster], Stamp: scope.ReadStamp(tags), Role: networkOf(o),
+	}
+	if o.Revision != nil {
+		r.Version = strconv.FormatInt(*o.Revision, 10)
+	}
+	if o.Protected {
+		r.Protected = "protected in NSX"
+	}
+	if tags[tagNode] != "" {
+		r.Owner = cluster.NodeKey(tags[tagNode])
+	}
+	uid, _, named := strings.Cut(o.ID(), idSuffix(o.Route.Network))
+	if named {
+		r.NameAfter(types.UID(uid))
+	}
+	switch network, err := netip.ParsePrefix(r.Role); {
+	case r.Shared():
+		r.Foreign = "it has no tag " + tagNode
+	case err != nil:
+		r.Foreign = "its network is not a CIDR"
+	case r.Stamp.ClusterUID != "":
+	case !named:
+		r.Foreign = "its id is not made of a Node's UID and its network"
+	case len(g.cidrs) > 0 && !g.cidrs.Cover(network):
+		r.Foreign = "it has no stamp, and lies outside --cluster-cidr"
+	}
+	return r
+}
+
+// tagsOf keeps the first value of each scope.
+func tagsOf(o nsxt.Object) map[string]string {
+	values := make(map[string]string, len(o.Tags))
+	for _, tag := range slices.Backward(o.Tags) {
+		values[tag.Scope] = tag.Value
+	}
+	return values
+}
+
+// stamped keeps the route's other tags, and its retention.
+func stamped(o nsxt.Object, stamp scope.Stamp) nsxt.Object {
+	before := scope.ReadStamp(tagsOf(o))
+	if stamp.Retention = before.Retention; stamp == before {
+		return o
+	}
+	o.Tags = slices.DeleteFunc(slices.Clone(o.Tags), func(tag nsxt.Tag) bool { return scope.IsStampTag(tag.Scope) })
+	tags := stamp.Tags()
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		o.Tags = append(o.Tags, nsxt.Tag{Scope: key, Value: tags[key]})
+	}
+	return o
+}
