@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
+	"github.com/mooring-project/mooring/pkg/aws/internal/nodes"
 )
 
 const policyPath = "../../manifests/aws/iam-policy.json"
@@ -32,6 +33,9 @@ func TestThePolicyAllowsEveryCallAndNoOther(t *testing.T) {
 		for method := range field.Type.Methods() {
 			needed.Insert(prefixes[field.Name] + method.Name)
 		}
+	}
+	for method := range reflect.TypeFor[nodes.EC2]().Methods() {
+		needed.Insert("ec2:" + method.Name)
 	}
 
 	var policy struct {

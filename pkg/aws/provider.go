@@ -17,6 +17,7 @@ import (
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/aws/internal/loadbalancer"
+	ec2nodes "github.com/mooring-project/mooring/pkg/aws/internal/nodes"
 	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -39,13 +40,15 @@ type provider struct {
 	settings   *settings.Settings
 	apiOptions awsapi.Options
 
-	// cloud and inventory are nil until connect has succeeded.
+	// cloud, inventory and machines are nil until connect has succeeded.
 	connecting sync.Mutex
 	cloud      *awsapi.Cloud
 	inventory  *loadbalancer.Inventory
+	machines   *ec2nodes.Lookup
 
 	initialized sync.Once
 	balancer    cloud.LoadBalancer
+	instances   cloudprovider.InstancesV2
 }
 
 // newProvider contacts nothing, so that a cloud-config can be checked offline.
@@ -76,6 +79,9 @@ func (p *provider) connect(ctx context.Context) error {
 	if p.inventory, err = loadbalancer.NewInventory(connected, p.settings.LoadBalancer, p.options.ClusterName); err != nil {
 		return err
 	}
+	if p.machines, err = ec2nodes.New(connected, p.settings, p.apiOptions); err != nil {
+		return err
+	}
 	p.cloud = connected
 	return nil
 }
@@ -101,7 +107,9 @@ func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, sto
 			return
 		}
 		client := builder.ClientOrDie(cluster.ClientName)
-		p.balancer = loadbalancer.New(p.inventory, client, steward.NewRecorder(client, stop), p.options.Sweep)
+		events := steward.NewRecorder(client, stop)
+		p.startNodes(events)
+		p.balancer = loadbalancer.New(p.inventory, client, events, p.options.Sweep)
 	})
 }
 
@@ -120,10 +128,9 @@ func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
 	return p.balancer, p.balancer != nil
 }
 
-func (p *provider) Instances() (cloudprovider.Instances, bool)     { return nil, false }
-func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) { return nil, false }
-func (p *provider) Zones() (cloudprovider.Zones, bool)             { return nil, false }
-func (p *provider) Clusters() (cloudprovider.Clusters, bool)       { return nil, false }
-func (p *provider) Routes() (cloudprovider.Routes, bool)           { return nil, false }
-func (p *provider) ProviderName() string                           { return ProviderName }
-func (p *provider) HasClusterID() bool                             { return true }
+func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
+func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
+func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
+func (p *provider) Routes() (cloudprovider.Routes, bool)       { return nil, false }
+func (p *provider) ProviderName() string                       { return ProviderName }
+func (p *provider) HasClusterID() bool                         { return true }

@@ -63,7 +63,7 @@ func (a *account) reads() []permission {
 		ask(balancing+"DescribeTags", a.ELB.DescribeTags, &elb.DescribeTagsInput{LoadBalancerNames: []string{noName}}).
 			optional("Services are served, but orphans can be neither audited nor swept"),
 		ask(balancing+"DescribeTargetGroupAttributes", a.ELBv2.DescribeTargetGroupAttributes, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: group}).
-			optional("the attributes of target groups are not kept in step"),
+			optional("a Service with the target-group-attributes annotation fails"),
 		ask(balancing+"DescribeTargetGroups", a.ELBv2.DescribeTargetGroups, &elbv2.DescribeTargetGroupsInput{PageSize: one}),
 		ask(balancing+"DescribeTargetHealth", a.ELBv2.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group}),
 	}

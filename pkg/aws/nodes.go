@@ -1,0 +1,32 @@
+package aws
+
+import (
+	"errors"
+
+	"k8s.io/client-go/tools/record"
+	cloudprovider "k8s.io/cloud-provider"
+
+	"github.com/mooring-project/mooring/internal/controller/tagging"
+	"github.com/mooring-project/mooring/internal/nodes"
+	"github.com/mooring-project/mooring/pkg/aws/internal/instances"
+	ec2nodes "github.com/mooring-project/mooring/pkg/aws/internal/nodes"
+)
+
+var _ tagging.Cloud = (*provider)(nil)
+
+func (p *provider) startNodes(events record.EventRecorder) {
+	p.instances = nodes.New(nodes.Config{
+		Scheme: instances.Scheme, Lookup: p.machines, Events: events, Labels: p.options.NodeLabels, Youth: ec2nodes.Youth,
+	})
+}
+
+func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) {
+	return p.instances, p.instances != nil
+}
+
+func (p *provider) NodeTagger(tags map[string]string) (tagging.Tagger, error) {
+	if p.machines == nil {
+		return nil, errors.New("AWS has not been reached")
+	}
+	return p.machines.Tagger(tags)
+}
