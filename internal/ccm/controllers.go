@@ -15,6 +15,7 @@ import (
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/controller/sweeper"
+	"github.com/mooring-project/mooring/internal/controller/tagging"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
@@ -25,6 +26,10 @@ func (o *options) controllers() map[string]app.ControllerInitFuncConstructor {
 	controllers[sweeper.Name] = app.ControllerInitFuncConstructor{
 		InitContext: app.ControllerInitContext{ClientName: cluster.ClientName},
 		Constructor: o.sweep.constructor,
+	}
+	controllers[tagging.Name] = app.ControllerInitFuncConstructor{
+		InitContext: app.ControllerInitContext{ClientName: taggingClientName},
+		Constructor: o.taggingConstructor,
 	}
 	return controllers
 }

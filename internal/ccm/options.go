@@ -16,6 +16,7 @@ import (
 	"k8s.io/component-base/version/verflag"
 
 	"github.com/mooring-project/mooring/internal/controller/sweeper"
+	"github.com/mooring-project/mooring/internal/controller/tagging"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -34,6 +35,7 @@ type options struct {
 	framework  *frameworkoptions.CloudControllerManagerOptions
 	logs       *logs.Options
 	sweep      sweepOptions
+	tagging    tagging.Options
 	nodeLabels map[string]string
 }
 
@@ -54,6 +56,7 @@ func (o *options) flags() cliflag.NamedFlagSets {
 	o.sweep.addFlags(sections.FlagSet(sweeper.Name))
 	sections.FlagSet("node controller").StringToStringVar(&o.nodeLabels, "node-labels", nil,
 		"Labels to add to each Node as it is initialised, as key=value,...")
+	o.tagging.AddFlags(sections.FlagSet(tagging.Name))
 	global := sections.FlagSet("global")
 	verflag.AddFlags(global)
 	logsapi.AddFlags(o.logs, global)
@@ -63,7 +66,7 @@ func (o *options) flags() cliflag.NamedFlagSets {
 
 // validate reports every fault together, and makes no request.
 func (o *options) validate() error {
-	errs := o.sweep.validate()
+	errs := append(o.sweep.validate(), o.validateTagging()...)
 	if err := validation.ValidateLabels(o.nodeLabels, field.NewPath("--node-labels")).ToAggregate(); err != nil {
 		errs = append(errs, err)
 	}
