@@ -1,11 +1,11 @@
 package routing
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -70,9 +70,10 @@ func (r *Routes) apply(ctx context.Context, clusterName string, requests []*remo
 		Scope: sc, Inventory: r.table, Owners: r.source,
 		Observe: func(item *sweep.Item) { metrics.CountDeletion(string(item.Resource.Kind), string(item.Result)) },
 	}
-	// A failed deletion is its own request's error. Any other has stopped them all.
-	if err := engine.Apply(ctx, plan); err != nil && len(plan.With(sweep.Failed)) == 0 {
-		return nil, err
+	// A failed deletion is its own request's error. Any other has stopped those that it skipped.
+	err = engine.Apply(ctx, plan)
+	if slices.ContainsFunc(plan.With(sweep.Skipped), func(item *sweep.Item) bool { return policy.Only.Has(item.Resource.ID) }) {
+		return nil, fmt.Errorf("deleting routes: %w", err)
 	}
 	return plan, nil
 }
@@ -85,8 +86,11 @@ func (r *Routes) outcome(plan *sweep.Plan, request *removal) error {
 		case route.Role != network || item.Result == sweep.Deleted:
 		case item.Err != nil:
 			errs = append(errs, fmt.Errorf("deleting %s: %w", route.ID, item.Err))
-		case r.table.Name(request.clusterName, route) == request.name:
-			errs = append(errs, fmt.Errorf("not deleting %s, which is %s: %s", route.ID, item.Verdict, cmp.Or(item.Detail, item.Reason)))
+		case r.table.Name(request.clusterName, route) != request.name:
+		case item.Verdict == sweep.Orphan:
+			errs = append(errs, fmt.Errorf(`not deleting %s: it may be another cluster's; review it with "mooring audit"`, route.ID))
+		default:
+			errs = append(errs, fmt.Errorf("not deleting %s, which is %s: %s", route.ID, item.Verdict, item.Reason))
 		}
 	}
 	return errors.Join(errs...)

@@ -64,8 +64,8 @@ type Routes struct {
 	mu       sync.Mutex
 	informer coreinformers.NodeInformer
 	views    map[scope.Scope]*share.Reader[*view]
-	// served holds the owner of each route that this process has seen a Node of this cluster want.
-	served     map[string]scope.OwnerKey
+	// served holds, by network, the keys of the Node that this process last saw it belong to.
+	served     map[string][]scope.OwnerKey
 	stampAgain time.Time
 }
 
@@ -74,7 +74,7 @@ func New(table Table, config steward.Config) *Routes {
 	config.Inventory = table
 	r := &Routes{
 		table: table, steward: steward.New(config), source: cluster.Source{Client: config.Client},
-		unstamped: config.Sweep.Unstamped, views: map[scope.Scope]*share.Reader[*view]{},
+		unstamped: config.Sweep.Unstamped, views: map[scope.Scope]*share.Reader[*view]{}, served: map[string][]scope.OwnerKey{},
 	}
 	r.removals = batch.New(batch.Options[*removal]{Send: r.removeAll, Window: Window, Concurrency: 1})
 	return r

@@ -3,6 +3,8 @@ package routing
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -63,25 +65,20 @@ func (r *Routes) removable(v *view, item *sweep.Item) bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	owner, served := r.served[route.ID]
+	owners, served := r.served[route.Role]
 	// A route that has lost its target has lost its owner too.
-	served = served && (owner == route.Owner || route.Shared())
+	served = served && (route.Shared() || slices.Contains(owners, route.Owner))
 	return served || item.Proven || v.Scope().Stamped(*route) || r.unstamped || v.holders[route.Role] != nil
 }
 
-// remember notes the live routes, and forgets those that are gone.
+// remember notes the Node of each network, and keeps a departed one for as long as the network has a route.
 func (r *Routes) remember(v *view) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	served := make(map[string]scope.OwnerKey, len(v.Items))
-	for _, item := range v.Items {
-		if item.Verdict == sweep.Live {
-			served[item.Resource.ID] = item.Resource.Owner
-		} else if owner, known := r.served[item.Resource.ID]; known {
-			served[item.Resource.ID] = owner
-		}
+	maps.DeleteFunc(r.served, func(network string, _ []scope.OwnerKey) bool { return len(v.byNetwork[network]) == 0 })
+	for network, node := range v.holders {
+		r.served[network] = []scope.OwnerKey{cluster.NodeKey(node.Name), cluster.InstanceKey(cluster.InstanceID(node))}
 	}
-	r.served = served
 }
 
 // stamp takes over the live routes. A failure is only logged, because the routes work without.
