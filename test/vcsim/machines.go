@@ -50,7 +50,7 @@ func (s *Sim) AddVM(ctx context.Context, vm VM) error {
 	cluster := registry.Get(*registry.Get(host).(*simulator.HostSystem).Parent).(*simulator.ClusterComputeResource)
 	spec := types.VirtualMachineConfigSpec{
 		Name: vm.Name, Uuid: cmp.Or(vm.UUID, UUIDOf(vm.Name)), GuestId: "ubuntu64Guest", NumCPUs: 2, MemoryMB: 4096,
-		Files: &types.VirtualMachineFileInfo{VmPathName: "[LocalDS_0]"},
+		Files: &types.VirtualMachineFileInfo{VmPathName: "[LocalDS_0]"}, DeviceChange: withController(),
 	}
 	for key, value := range vm.ExtraConfig {
 		spec.ExtraConfig = append(spec.ExtraConfig, &types.OptionValue{Key: key, Value: value})

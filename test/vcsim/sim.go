@@ -47,6 +47,7 @@ type Sim struct {
 	front *httptest.Server
 	admin *govmomi.Client
 	rest  *rest.Client
+	disks *diskService
 
 	mu       sync.Mutex
 	password string
@@ -78,6 +79,7 @@ func Start(ctx context.Context) (*Sim, error) {
 		model: model, password: Password,
 		faults: map[string]Fault{}, sessions: map[string]bool{}, machines: map[string]types.ManagedObjectReference{},
 	}
+	s.disks = serveDisks(model.Map())
 	login := url.UserPassword(adminUser, adminUser)
 	model.Service.Listen = &url.URL{Host: "127.0.0.1:0", User: login}
 	model.Service.RegisterEndpoints = true
