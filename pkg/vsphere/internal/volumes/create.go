@@ -1,0 +1,201 @@
+package volumes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/types"
+	"github.com/vmware/govmomi/vslm"
+
+	"github.com/mooring-project/mooring/internal/disks"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/vcenter"
+)
+
+var diskTypes = []string{"thin", "lazyZeroedThick", "eagerZeroedThick"}
+
+// Create implements disks.Driver.
+func (d *Driver) Create(ctx context.Context, s scope.Scope, spec cloud.DiskSpec) (cloud.VolumeID, error) {
+	kind := slices.IndexFunc(diskTypes, func(name string) bool { return strings.EqualFold(name, cmp.Or(spec.Type, diskTypes[0])) })
+	switch {
+	case kind < 0:
+		return "", fmt.Errorf("%w: type %q is none of %s", cloud.ErrInvalidDiskSpec, spec.Type, strings.Join(diskTypes, ", "))
+	case spec != cloud.DiskSpec{Name: spec.Name, Bytes: spec.Bytes, Zone: spec.Zone, Type: spec.Type}:
+		return "", fmt.Errorf("%w: IOPS, throughput, encryption and multi-attach cannot be chosen on vSphere", cloud.ErrInvalidDiskSpec)
+	}
+	spec.Type = diskTypes[kind]
+	home, store, err := d.datastoreNamed(ctx, spec.Zone)
+	if err != nil {
+		return "", err
+	}
+	if err := d.creating.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer d.creating.Release(1)
+	if earlier, running := d.unfinished[spec.Name]; running {
+		if _, err := earlier.await(ctx); err != nil {
+			return "", err
+		}
+		delete(d.unfinished, spec.Name)
+	}
+	if id, err := d.madeEarlier(ctx, s, spec, home, store); id != "" || err != nil {
+		return id, err
+	}
+	return d.create(ctx, home, request(s, spec, store))
+}
+
+func (d *Driver) create(ctx context.Context, home *site, spec types.VslmCreateSpec) (cloud.VolumeID, error) {
+	t, err := home.start(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
+		return refOf(vslm.NewObjectManager(session.Vim).CreateDisk(ctx, spec))
+	})
+	if err != nil {
+		return "", err
+	}
+	info, err := t.await(ctx)
+	if err != nil {
+		d.unfinished[spec.Name] = t
+		return "", err
+	}
+	created, made := info.Result.(types.VStorageObject)
+	if !made {
+		return "", cmp.Or(t.failure(info), fmt.Errorf("task %s returned no disk", t.ref.Value))
+	}
+	return cloud.VolumeID(created.Config.Id.Id), nil
+}
+
+func refOf(t *object.Task, err error) (vcenter.Ref, error) {
+	if err != nil {
+		return vcenter.Ref{}, err
+	}
+	return t.Reference(), nil
+}
+
+func request(s scope.Scope, spec cloud.DiskSpec, store datastore) types.VslmCreateSpec {
+	request := types.VslmCreateSpec{
+		Name: spec.Name, CapacityInMB: spec.Bytes / mebibyte, KeepAfterDeleteVm: new(true),
+		BackingSpec: &types.VslmCreateSpecDiskFileBackingSpec{
+			VslmCreateSpecBackingSpec: types.VslmCreateSpecBackingSpec{Datastore: store.Ref}, ProvisioningType: spec.Type,
+		},
+	}
+	metadata := disks.StampFor(s, spec.Name).Tags()
+	metadata[keyCluster] = s.Name()
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		request.Metadata = append(request.Metadata, types.KeyValue{Key: key, Value: metadata[key]})
+	}
+	return request
+}
+
+// datastoreNamed also takes a datastore's URL, which tells apart two of one name.
+func (d *Driver) datastoreNamed(ctx context.Context, name string) (home *site, store datastore, err error) {
+	if name == "" {
+		return nil, store, fmt.Errorf("%w: the zone is required, and names a datastore", cloud.ErrInvalidDiskSpec)
+	}
+	for _, s := range d.sites {
+		stores, err := s.datastoresWhere(ctx, func(summary types.DatastoreSummary) bool { return summary.Name == name || summary.Url == name })
+		if err != nil {
+			return nil, store, err
+		}
+		for _, found := range stores {
+			if home != nil && found.Value.Summary.Url != store.Value.Summary.Url {
+				return nil, store, fmt.Errorf("%w: several datastores are named %q; give a URL, such as %s", cloud.ErrInvalidDiskSpec, name, found.Value.Summary.Url)
+			}
+			home, store = s, found
+		}
+	}
+	if home == nil {
+		return nil, store, fmt.Errorf("%w: no datastore in the configured datacenters is named %q", cloud.ErrInvalidDiskSpec, name)
+	}
+	return home, store, nil
+}
+
+func (s *site) datastoresWhere(ctx context.Context, match func(types.DatastoreSummary) bool) (stores []datastore, err error) {
+	err = s.Client.Do(ctx, func(session *vcenter.Session) (err error) {
+		stores, err = s.datastores(ctx, session)
+		return err
+	})
+	return slices.DeleteFunc(stores, func(store datastore) bool { return !match(store.Value.Summary) }), err
+}
+
+func (d *Driver) madeEarlier(ctx context.Context, s scope.Scope, spec cloud.DiskSpec, home *site, store datastore) (cloud.VolumeID, error) {
+	found, err := d.everywhere(func(other *site) ([]located, error) {
+		if other == home {
+			return home.mayBeNamed(ctx, spec.Name, store)
+		}
+		return other.mayBeNamed(ctx, spec.Name)
+	})
+	for _, disk := range found {
+		switch {
+		case !disk.MadeAs(s, spec.Name):
+		case disk.Bytes != spec.Bytes || disk.Type != spec.Type || disk.store.Value.Summary.Url != store.Value.Summary.Url:
+			return "", fmt.Errorf("%w: %s is %s, of %d GiB, on datastore %q", cloud.ErrDiskExists, disk.ID, disk.Type, disk.Bytes/disks.GiB, disk.Zone)
+		default:
+			return disk.ID, nil
+		}
+	}
+	return "", err
+}
+
+// mayBeNamed returns the disks that the catalog has under a name, and those on the datastores that it does not have yet.
+func (s *site) mayBeNamed(ctx context.Context, name string, stores ...datastore) ([]located, error) {
+	var ids []cloud.VolumeID
+	err := s.Client.Do(ctx, func(session *vcenter.Session) error {
+		catalog, err := session.Catalog(ctx)
+		if err != nil {
+			return err
+		}
+		names, err := catalog.Names(ctx, "")
+		if err != nil {
+			return err
+		}
+		for _, store := range stores {
+			held, err := idsOn(ctx, session, store)
+			if err != nil {
+				return err
+			}
+			for _, id := range held {
+				names[id.Id] = cmp.Or(names[id.Id], name)
+			}
+		}
+		for id := range names {
+			if names[id] == name {
+				ids = append(ids, cloud.VolumeID(id))
+			}
+		}
+		return nil
+	})
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return s.find(ctx, ids)
+}
+
+// Grow implements disks.Driver.
+func (d *Driver) Grow(ctx context.Context, record disks.Record, bytes int64) (int64, error) {
+	disk, err := d.locate(ctx, record.ID)
+	if err != nil || disk.Bytes >= bytes {
+		return disk.Bytes, err
+	}
+	return bytes, disk.site.run(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
+		return refOf(vslm.NewObjectManager(session.Vim).ExtendDisk(ctx, disk.store.Ref, string(disk.ID), bytes/mebibyte))
+	})
+}
+
+// Delete implements disks.Driver.
+func (d *Driver) Delete(ctx context.Context, owned scope.Owned) error {
+	disk, err := d.locate(ctx, cloud.VolumeID(owned.Resource().ID))
+	switch {
+	case err != nil:
+		return err
+	case len(disk.Attachments) > 0:
+		return fmt.Errorf("%w: it has just been attached", cloud.ErrDiskInUse)
+	}
+	return disk.site.run(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
+		return refOf(vslm.NewObjectManager(session.Vim).Delete(ctx, disk.store.Ref, string(disk.ID)))
+	})
+}

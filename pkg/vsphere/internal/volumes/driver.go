@@ -1,0 +1,119 @@
+// Package volumes manages first-class disks, across several vCenters.
+package volumes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mooring-project/mooring/internal/disks"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/nodes"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+)
+
+// describeLimit is how many disks share one reading of the datastores and VMs.
+const describeLimit = 500
+
+// Driver implements disks.Driver.
+type Driver struct {
+	sites    []*site
+	machines *nodes.Lookup
+	devices  disks.Devices
+	describe func(context.Context, ...cloud.VolumeID) (map[cloud.VolumeID]answer, error)
+
+	// creating guards unfinished, and stands in for the idempotency token that vCenter lacks.
+	creating *semaphore.Weighted
+	// unfinished holds, by name, the creations that nobody saw end.
+	unfinished map[string]task
+}
+
+// answer keeps one disk's error from the others of its batch.
+type answer struct {
+	disk located
+	err  error
+}
+
+// New contacts no vCenter.
+func New(sites []nodes.Site, rules settings.Nodes) *Driver {
+	d := &Driver{machines: nodes.New(sites, rules), creating: semaphore.NewWeighted(1), unfinished: map[string]task{}}
+	for _, s := range sites {
+		d.sites = append(d.sites, newSite(s))
+	}
+	d.describe = disks.Batched(describeLimit, d.fetch)
+	return d
+}
+
+// everywhere asks all vCenters at once, and returns what they found despite any failure.
+func (d *Driver) everywhere(ask func(*site) ([]located, error)) ([]located, error) {
+	found, errs := make([][]located, len(d.sites)), make([]error, len(d.sites))
+	var asking sync.WaitGroup
+	for i, s := range d.sites {
+		asking.Go(func() { found[i], errs[i] = ask(s) })
+	}
+	asking.Wait()
+	return slices.Concat(found...), errors.Join(errs...)
+}
+
+// List implements disks.Lister.
+func (d *Driver) List(ctx context.Context, cluster string) ([]disks.Record, error) {
+	found, err := d.everywhere(func(s *site) ([]located, error) { return s.list(ctx, cluster) })
+	records := map[cloud.VolumeID]disks.Record{}
+	for _, disk := range found {
+		if disk.Under(cluster) {
+			records[disk.ID] = disk.Record
+		}
+	}
+	return slices.Collect(maps.Values(records)), err
+}
+
+// fetch calls a disk missing only if every vCenter answered in full.
+func (d *Driver) fetch(ctx context.Context, ids []cloud.VolumeID) (map[cloud.VolumeID]answer, error) {
+	found, err := d.everywhere(func(s *site) ([]located, error) { return s.find(ctx, ids) })
+	answers := map[cloud.VolumeID]answer{}
+	for _, disk := range found {
+		// vCenters that share a datastore each know only their own VMs.
+		if earlier, twice := answers[disk.ID]; !twice || len(earlier.disk.Attachments) == 0 {
+			answers[disk.ID] = answer{disk: disk}
+		}
+	}
+	for _, id := range ids {
+		if _, exists := answers[id]; !exists && err != nil {
+			answers[id] = answer{err: fmt.Errorf("%s may be where it cannot be looked for: %w", id, err)}
+		}
+	}
+	return answers, nil
+}
+
+// Describe implements disks.Driver.
+func (d *Driver) Describe(ctx context.Context, ids []cloud.VolumeID) (map[cloud.VolumeID]disks.Record, error) {
+	answers, err := d.describe(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	records := make(map[cloud.VolumeID]disks.Record, len(answers))
+	for id, a := range answers {
+		if a.err != nil {
+			return nil, a.err
+		}
+		records[id] = a.disk.Record
+	}
+	return records, nil
+}
+
+func (d *Driver) locate(ctx context.Context, id cloud.VolumeID) (located, error) {
+	answers, err := d.describe(ctx, id)
+	a, exists := answers[id]
+	switch {
+	case err != nil:
+		return located{}, err
+	case !exists:
+		return located{}, cloud.ErrDiskNotFound
+	}
+	return a.disk, a.err
+}

@@ -1,0 +1,57 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/mooring-project/mooring/internal/disks"
+	"github.com/mooring-project/mooring/internal/inventory"
+	"github.com/mooring-project/mooring/pkg/cloud"
+	"github.com/mooring-project/mooring/pkg/scope"
+	vmnodes "github.com/mooring-project/mooring/pkg/vsphere/internal/nodes"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/volumes"
+)
+
+// Volumes implements cloud.VolumeBackend.
+func (p *provider) Volumes(ctx context.Context, client kubernetes.Interface, s scope.Scope) (cloud.Volumes, error) {
+	if len(p.vCenters) == 0 {
+		return nil, fmt.Errorf("%w: the cloud-config names no vCenter", cloud.ErrNoVolumes)
+	}
+	config := disks.Config{Driver: p.diskDriver(ctx, client), Client: client, Scope: s}
+	if p.inventory != nil {
+		config.Others = func(ctx context.Context) (*scope.Listing, error) {
+			if !p.started() {
+				if err := p.login.readOnce(ctx, client); err != nil {
+					return nil, err
+				}
+			}
+			return p.inventory.List(ctx, s)
+		}
+	}
+	return disks.New(config)
+}
+
+// started tells the controller, which follows its credentials already, from a command. It needs a vCenter.
+func (p *provider) started() bool { return p.instances != nil }
+
+func (p *provider) diskDriver(ctx context.Context, client kubernetes.Interface) *volumes.Driver {
+	var sites []vmnodes.Site
+	for _, login := range p.vCenters {
+		if !p.started() {
+			login.readOnce(ctx, client)
+		}
+		sites = append(sites, vmnodes.Site{Client: login.client, Config: login.config})
+	}
+	return volumes.New(sites, p.settings.Nodes)
+}
+
+// diskParts is for commands, and is empty without a vCenter. The controller's
+// sweeps could do nothing with disks, so they do not list them.
+func (p *provider) diskParts(ctx context.Context, client kubernetes.Interface) []inventory.Part {
+	if len(p.vCenters) == 0 {
+		return nil
+	}
+	return []inventory.Part{disks.Part(p.diskDriver(ctx, client))}
+}
