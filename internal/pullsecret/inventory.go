@@ -17,10 +17,9 @@ import (
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
-const (
-	kindSecret scope.Kind = "Secret"
-	pageSize              = 500
-)
+const kindSecret scope.Kind = "Secret"
+
+const pageSize = 500
 
 // inventory is the scope.Inventory of one API's Secrets. The owner reference is their stamp.
 type inventory struct {

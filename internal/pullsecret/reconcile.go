@@ -44,8 +44,8 @@ type reconciler struct {
 	*service
 	api   binding.API
 	locks sweep.Locks
-	// failing has the keys of the bindings that wait for a retry.
-	failing sync.Map
+	// reported holds, by key, the status that each binding should have.
+	reported sync.Map
 }
 
 func newReconciler(s *service, api binding.API) *reconciler {
@@ -64,7 +64,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	object := r.api.New()
 	err = r.cache.Get(ctx, key, object)
 	if apierrors.IsNotFound(err) {
-		r.failing.Delete(key)
+		r.reported.Delete(key)
 		r.metrics.forget(r.series(key))
 		// Not found here means that the CRD has gone, and retrying would not help.
 		return reconcile.Result{}, client.IgnoreNotFound(r.cleanUp(ctx, key))
@@ -151,12 +151,10 @@ func (r *reconciler) report(ctx context.Context, b binding.Binding, held *creden
 		expiry = held.expiry
 	}
 	r.metrics.observe(r.series(key), expiry)
-	if failure == nil {
-		r.failing.Delete(key)
-	} else {
-		r.failing.Store(key, struct{}{})
+	if failure != nil {
 		status.Error = new(shorten(failure.Error()))
 	}
+	r.reported.Store(key, status)
 	if equality.Semantic.DeepEqual(status, b.Status) {
 		return nil
 	}

@@ -77,14 +77,15 @@ func (r *reconciler) run(ctx context.Context) error {
 	return c.Start(ctx)
 }
 
-// worthReconciling keeps the report of a failure from cutting its own back-off short.
+// worthReconciling ignores the controller's own writes, or the report of a failure would cut its back-off short.
 func (r *reconciler) worthReconciling(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	if before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() || !controllerutil.ContainsFinalizer(after, finalizer) {
 		return true
 	}
-	_, failing := r.failing.Load(client.ObjectKeyFromObject(after))
-	return !failing && !equality.Semantic.DeepEqual(r.api.Read(before).Status, r.api.Read(after).Status)
+	status := r.api.Read(after).Status
+	reported, _ := r.reported.Load(client.ObjectKeyFromObject(after))
+	return !equality.Semantic.DeepEqual(status, r.api.Read(before).Status) && !equality.Semantic.DeepEqual(status, reported)
 }
 
 // accountHandler wakes only the bindings that a change bears on, since many can share one account.
