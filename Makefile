@@ -1,10 +1,10 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test lint demo demo-aws update tools clean
+.PHONY: help build test lint demo demo-aws demo-manager update tools clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build every program into bin/
 	go build -o bin/ ./cmd/...
@@ -24,7 +24,13 @@ demo-aws: tools build ## Run the AWS demo on moto and a local API server
 	go build -o .tools/demo ./test/demo
 	@exec hack/with-test-env.sh .tools/demo aws
 
-update: ## Regenerate the generated docs
+demo-manager: build ## Show a Secret copied, synchronised and cleaned up on a local API server
+	@hack/install-kubernetes.sh
+	go build -o .tools/demomanager ./test/demomanager
+	@exec hack/with-test-env.sh .tools/demomanager
+
+update: ## Regenerate the CRDs and the generated docs
+	@hack/update-crds.sh
 	go test ./pkg/vsphere/internal/settings -update
 
 tools: ## Find etcd, kube-apiserver, kubectl and moto, or install them into .tools/

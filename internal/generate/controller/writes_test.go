@@ -250,3 +250,17 @@ func TestKyvernosObjectsAreAdoptedInPlaceAndOnlyOnRequest(t *testing.T) {
 	assert.Equal(t, two, f.data(t, "b-out"))
 	assert.Equal(t, two, f.data(t, "unwanted-out"))
 }
+
+func TestTheAPIServerRefusesAMalformedGenerator(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	valid := ruleOf("rule", fromData, true)
+	for want, manifest := range map[string]string{
+		"[data clone cloneList foreach] must be set": f.manifest("", ruleOf("rule", fromData+", clone: {name: source}", true)),
+		"[any all resources] must be set":            f.manifest("", ruleOf("rule", fromData, true, "exclude: {}")),
+		"spec.rules[1]: Duplicate value":             f.manifest("", valid, valid),
+		"spec.serviceAccountName: Invalid value":     strings.Replace(f.manifest("", valid), "serviceAccountName: NS", `serviceAccountName: "a:b"`, 1),
+	} {
+		assert.ErrorContains(t, admin.Create(t.Context(), f.parse(manifest)), want)
+	}
+}

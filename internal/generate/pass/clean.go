@@ -37,7 +37,7 @@ func (p *pass) clean(ctx context.Context, wishes *wishes, present *survey) error
 	if err = engine.Apply(ctx, plan); errors.Is(err, ErrSuperseded) {
 		return err
 	}
-	p.noteDeletions(inv, plan, errors.Is(err, sweep.ErrPaused))
+	p.noteDeletions(inv, plan, suspects, errors.Is(err, sweep.ErrPaused))
 	p.keep(ctx, inv, plan)
 	return nil
 }
@@ -60,17 +60,19 @@ func (p *pass) suspects(wishes *wishes, present *survey) sets.Set[string] {
 	return suspects
 }
 
-func (p *pass) noteDeletions(inv *inventory, plan *sweep.Plan, paused bool) {
+func (p *pass) noteDeletions(inv *inventory, plan *sweep.Plan, suspects sets.Set[string], paused bool) {
 	for _, item := range plan.Items {
 		e := inv.entries[item.Resource.ID]
 		_, waiting := p.memory.undeleted[e.id]
+		// One that became unwanted during the pass has brought on another, unless this is to be the last.
+		due := suspects.Has(item.Resource.ID) || p.generator.Ending() && !waiting
 		switch {
 		case item.Result == sweep.Deleted:
 			p.result.Changes = append(p.result.Changes, Change{Action: Delete, Object: e.id, Rule: e.origin.Rule, Reason: p.whyUnwanted(e.origin)})
 		case item.Result == sweep.Failed:
 			p.memory.undeleted[e.id] = problem(e.origin.Rule, e.id, ReasonDeleteFailed, fmt.Errorf("deleting: %w", item.Err))
 			p.result.Problems = append(p.result.Problems, p.memory.undeleted[e.id])
-		case item.Result == sweep.Skipped && !waiting:
+		case item.Result == sweep.Skipped && due:
 			finding := Finding{Rule: e.origin.Rule, Object: e.id, Reason: ReasonDeleteFailed, Message: "not deleted yet: " + item.Detail}
 			if paused {
 				finding.Reason = ReasonPaused

@@ -19,13 +19,13 @@ import (
 )
 
 // operator takes the test of equality too, as that depends on where the value came from.
-type operator func(key, value any, equal equality) (bool, error)
+type operator func(key, value any, equal sameness) (bool, error)
 
-type equality func(key, value any) bool
+type sameness func(key, value any) bool
 
 var operators = map[string]operator{
-	"Equals":              func(key, value any, equal equality) (bool, error) { return equal(key, value), nil },
-	"NotEquals":           func(key, value any, equal equality) (bool, error) { return !equal(key, value), nil },
+	"Equals":              func(key, value any, equal sameness) (bool, error) { return equal(key, value), nil },
+	"NotEquals":           func(key, value any, equal sameness) (bool, error) { return !equal(key, value), nil },
 	"AnyIn":               membership(func(in, _ int) bool { return in > 0 }),
 	"AllIn":               membership(func(_, out int) bool { return out == 0 }),
 	"AnyNotIn":            membership(func(_, out int) bool { return out > 0 }),
@@ -120,7 +120,7 @@ func equalOrMatching(key, value any) bool {
 }
 
 func membership(holds func(in, out int) bool) operator {
-	return func(key, value any, equal equality) (bool, error) {
+	return func(key, value any, equal sameness) (bool, error) {
 		keys, values, in := asList(key), asList(value), 0
 		for _, k := range keys {
 			if slices.ContainsFunc(values, func(v any) bool { return equal(k, v) }) {
@@ -144,7 +144,7 @@ func asList(value any) []any {
 }
 
 func ordering(holds func(order int) bool) operator {
-	return func(key, value any, _ equality) (bool, error) {
+	return func(key, value any, _ sameness) (bool, error) {
 		left, leftErr := expr.Text(key)
 		right, rightErr := expr.Text(value)
 		order, ok := compareAmounts(left, right)

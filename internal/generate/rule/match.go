@@ -1,9 +1,9 @@
 package rule
 
 import (
-	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -85,7 +85,7 @@ func (c *compiler) matcher(spec v1alpha1.Match, path *field.Path) matcher {
 }
 
 func (c *compiler) filter(spec v1alpha1.Resources, path *field.Path) filter {
-	if reflect.ValueOf(spec).IsZero() {
+	if equality.Semantic.DeepEqual(spec, v1alpha1.Resources{}) {
 		c.fault(path, "an empty filter would pass every object")
 	}
 	f := filter{

@@ -1,0 +1,113 @@
+package expr
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var testVariables = Variables{}.
+	With("name", "Team-A").
+	With("count", 3.0).
+	With("labels", map[string]any{"b": "2", "a": "1", "c": "3", "d": "4"}).
+	With("sly", "{{name}}").
+	With("password", "hunter2").
+	WithResult("broken", nil, errors.New("it failed earlier"))
+
+func render(value any) (any, error) {
+	template, err := NewTemplate(value)
+	if err != nil {
+		return nil, err
+	}
+	return template.Render(testVariables)
+}
+
+func TestTemplatesRender(t *testing.T) {
+	for text, want := range map[string]string{
+		``:                                    `""`,
+		`plain }} text`:                       `"plain }} text"`,
+		`{{count}}`:                           `3`,
+		`{{ count }} of {{name}}`:             `"3 of Team-A"`,
+		`is {{ [name, count] }}`:              `"is [\"Team-A\",3]"`,
+		`\{{name}} {{name}}`:                  `"{{name}} Team-A"`,
+		`{{sly}}`:                             `"{{name}}"`,
+		`{{ '{' }}{{ '{name}}' }}`:            `"{{name}}"`,
+		`{{ {outer: {inner: count}}}}`:        `{"outer": {"inner": 3}}`,
+		`{{ labels.absent || '' }}`:           `""`,
+		`{{ keys(labels) }}`:                  `["a", "b", "c", "d"]`,
+		`{{ values(labels) }}`:                `["1", "2", "3", "4"]`,
+		`{{ labels.* }}`:                      `["1", "2", "3", "4"]`,
+		`{{ items(labels)[0] }}`:              `["a", "1"]`,
+		`{{ split(to_lower(name), '-') }}`:    `["team", "a"]`,
+		`{{ to_upper(name) }}`:                `"TEAM-A"`,
+		`{{ base64_encode(name) }}`:           `"VGVhbS1B"`,
+		`{{ base64_decode('VGVhbS1B') }}`:     `"Team-A"`,
+		`{{ replace_all('a.b.c', '.', '') }}`: `"abc"`,
+		`{{ trim_prefix(name, 'Team-') }}`:    `"A"`,
+		`{{ truncate('héllo', count) }}`:      `"hél"`,
+		`{{ truncate('é', count) }}`:          `"é"`,
+		`{{ equal_fold(name, 'team-a') }}`:    `true`,
+		`{{ regex_match('^T.*B$', name) }}`:   `false`,
+	} {
+		got, err := render(text)
+		require.NoError(t, err, text)
+		encoded, err := json.Marshal(got)
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(encoded), text)
+	}
+}
+
+func TestKeysAndNestedValuesRender(t *testing.T) {
+	got, err := render(map[string]any{"{{name}}": []any{"{{count}}", 1.5, nil}})
+	require.NoError(t, err)
+	assert.Equal(t, map[string]any{"Team-A": []any{int64(3), 1.5, nil}}, Output(got))
+
+	_, err = render(map[string]any{"{{name}}": 1, "Team-A": 2})
+	assert.ErrorContains(t, err, "two keys")
+}
+
+func TestBadTemplatesNameTheCauseAndNoValue(t *testing.T) {
+	for text, want := range map[string]string{
+		`{{name`:                                        "never closed",
+		`{{}}`:                                          "SyntaxError",
+		`{{ labels.{{name}} }}`:                         "cannot be nested",
+		`{{ random('x') }}`:                             "no function random()",
+		`{{ labels.absent }}`:                           `"labels.absent" has no value`,
+		`{{ abs(password) }}`:                           "abs() cannot take the arguments (string)",
+		`{{ base64_decode(password) }}`:                 "base64_decode() cannot take",
+		`{{ broken || 'default' }}`:                     "variable broken: it failed earlier",
+		`{{` + strings.Repeat("a", 3000) + `}}`:         "the limit is 2048",
+		`{{ name` + strings.Repeat("|[@,@]", 60) + `}}`: "larger than the limit",
+	} {
+		_, err := render(text)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestPathsAreThoseLookedUpInTheInput(t *testing.T) {
+	e, err := Parse(`[a.b.c, length(d[?e == f].g), h | i, sort_by(j, &k)[0].l] || m.*.n`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.b.c", "d", "h", "j", "m"}, e.Paths())
+}
+
+func FuzzTemplate(f *testing.F) {
+	for _, seed := range []string{`a {{name}} \{{`, "{{ `{\"a\": 1}`.a }}", `{{ {a: '}}'} }}`, `{{ labels.*[::-1] }}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, err := render(text); !strings.Contains(text, "{{") && len(text) < MaxSize-2 {
+			require.NoError(t, err)
+			require.Equal(t, text, got)
+		}
+		template, err := NewTemplate("<{{data}}>")
+		require.NoError(t, err)
+		if got, err := template.Render(Variables{}.With("data", text)); err == nil {
+			require.Equal(t, "<"+text+">", got)
+		}
+	})
+}
