@@ -18,7 +18,7 @@ func (p *provider) Configuration() check.Configuration {
 
 // Probe needs no cluster: the credentials are the SDK's.
 func (p *provider) Probe(ctx context.Context, _ kubernetes.Interface) []check.Result {
-	return checks.Run(ctx, p.settings, p.apiOptions)
+	return checks.Run(ctx, p.settings, p.apiOptions, len(p.options.ClusterCIDRs) > 0)
 }
 
 func (p *provider) Permissions() []check.Permission {

@@ -32,11 +32,12 @@ type account struct {
 	// ec2 also has the calls that are not in awsapi.EC2.
 	ec2 *ec2.Client
 	// Probes of permissions name these. The probes of the network replace them with real ones.
-	owner, instance, group string
+	owner, zone, instance, group string
 }
 
-// Run connects and probes. It stops early when everything else would fail for the same reason.
-func Run(ctx context.Context, s *settings.Settings, options awsapi.Options) []check.Result {
+// Run connects and probes, with routes if the controller is to make them.
+// It stops early when everything else would fail for the same reason.
+func Run(ctx context.Context, s *settings.Settings, options awsapi.Options, routes bool) []check.Result {
 	const subject = "AWS: region, VPC and cluster id"
 	a, err := connect(ctx, s, options)
 	if err != nil {
@@ -52,7 +53,7 @@ func Run(ctx context.Context, s *settings.Settings, options awsapi.Options) []ch
 		}
 	}
 	results = append(results, a.network(ctx)...)
-	return slices.Concat(results, a.permissions(ctx))
+	return slices.Concat(results, a.permissions(ctx, routes))
 }
 
 func connect(ctx context.Context, s *settings.Settings, options awsapi.Options) (*account, error) {
@@ -66,7 +67,7 @@ func connect(ctx context.Context, s *settings.Settings, options awsapi.Options) 
 	if !ok {
 		return nil, fmt.Errorf("the EC2 client is a %T", cloud.EC2)
 	}
-	return &account{Cloud: cloud, settings: s, ec2: client, owner: noAccount, instance: noInstance, group: noGroup}, nil
+	return &account{Cloud: cloud, settings: s, ec2: client, owner: noAccount, zone: cloud.Region + "a", instance: noInstance, group: noGroup}, nil
 }
 
 func within(ctx context.Context, probe func(context.Context) check.Result) check.Result {

@@ -32,11 +32,11 @@ func newAccount(t *testing.T) (*awssim.Sim, *awssim.Cluster) {
 	return sim, cluster
 }
 
-func run(t *testing.T, config string) []check.Result {
+func run(t *testing.T, config string, routes bool) []check.Result {
 	t.Helper()
 	s, err := settings.Load(strings.NewReader(config))
 	require.NoError(t, err)
-	results := Run(t.Context(), s, awsapi.Options{Unpaced: true, MaxBackoff: time.Millisecond})
+	results := Run(t.Context(), s, awsapi.Options{Unpaced: true, MaxBackoff: time.Millisecond}, routes)
 	for _, result := range results {
 		assert.NotContains(t, fmt.Sprint(result), awssim.SecretAccessKey)
 		assert.Equal(t, result.Outcome == check.Passed, result.Remedy == "", result)
@@ -47,7 +47,7 @@ func run(t *testing.T, config string) []check.Result {
 // faults returns "outcome subject" for each probe that did not pass.
 func faults(t *testing.T, config string) (lines []string) {
 	t.Helper()
-	for _, result := range run(t, config) {
+	for _, result := range run(t, config, false) {
 		if result.Outcome != check.Passed {
 			t.Log(result)
 			lines = append(lines, fmt.Sprint(result.Outcome, " ", result.Subject))
@@ -67,14 +67,14 @@ func TestASoundAccountPassesAllThatCanBeTested(t *testing.T) {
 	_, err := sim.EnforcePolicy(shippedPolicy(t))
 	require.NoError(t, err)
 	config := cluster.CloudConfig() + fmt.Sprintf("ElbSecurityGroup=%s\nRouteTableID=%s\n", cluster.NodeGroup, cluster.RouteTable)
-	assert.Equal(t, []string{balancerWrites}, faults(t, config))
-	assert.Contains(t, run(t, config)[1].Detail, "::"+sim.AccountID+":", "it says whose permissions were tested")
+	assert.Equal(t, []string{"warning IAM: volumes", balancerWrites}, faults(t, config), "volumes have a policy of their own")
+	assert.Contains(t, run(t, config, false)[1].Detail, "::"+sim.AccountID+":", "it says whose permissions were tested")
 }
 
 func TestEachActionOfTheShippedPolicyIsProbedOrSaidToBeUntested(t *testing.T) {
 	_, cluster := newAccount(t)
 	var covered []string
-	for _, result := range run(t, cluster.CloudConfig()) {
+	for _, result := range run(t, cluster.CloudConfig(), true) {
 		covered = append(covered, strings.Fields(result.Subject+" "+result.Remedy)...)
 	}
 	var policy struct{ Statement []struct{ Action []string } }
@@ -94,6 +94,13 @@ func TestEachDeniedPermissionIsNamed(t *testing.T) {
 		"untested AWS: VPC " + cluster.VPC, "warning IAM: ec2:DescribeInstanceTopology", "failed IAM: ec2:DescribeSubnets",
 		"failed IAM: elasticloadbalancing:DescribeListeners", "failed IAM: ec2:DeleteSecurityGroup", balancerWrites,
 	}, faults(t, cluster.CloudConfig()))
+}
+
+func TestRoutePermissionsCountOnlyWithRoutes(t *testing.T) {
+	sim, cluster := newAccount(t)
+	sim.Deny("ec2:CreateRoute")
+	assert.Zero(t, check.Count(run(t, cluster.CloudConfig(), false), check.Failed))
+	assert.Equal(t, 1, check.Count(run(t, cluster.CloudConfig(), true), check.Failed))
 }
 
 func TestThePolicyOfCloudProviderAWSGivesWarningsOnly(t *testing.T) {

@@ -53,6 +53,7 @@ func (a *account) vpc(ctx context.Context) ([]ec2types.Subnet, check.Result) {
 		return nil, check.Of(subject, fmt.Errorf("these credentials see no subnet of it in %s", a.Region),
 			"Correct VPC or Region, or use credentials of the cluster's account.")
 	}
+	a.zone = aws.ToString(subnets[0].AvailabilityZone)
 	if owner := aws.ToString(subnets[0].OwnerId); owner != "" {
 		a.owner = owner
 	}

@@ -16,8 +16,8 @@ const (
 	// dryRunPassed is how EC2 says that it would have allowed a call.
 	dryRunPassed = "DryRunOperation"
 
-	grant    = "Allow it, as manifests/aws/iam-policy.json does. A statement with conditions may refuse this probe and still allow real calls."
-	simulate = "Compare the policy with manifests/aws/iam-policy.json, or run: aws iam simulate-principal-policy --policy-source-arn ROLE --action-names "
+	grant    = "Allow it, as the policies in manifests/aws do. A statement with conditions may refuse this probe and still allow real calls."
+	simulate = "Compare the policy with those in manifests/aws, or run: aws iam simulate-principal-policy --policy-source-arn ROLE --action-names "
 )
 
 // permission is one IAM action, and a call that needs it.
@@ -40,13 +40,17 @@ func ask[I, O, Options any](action string, call func(context.Context, *I, ...fun
 	}}
 }
 
-func (a *account) permissions(ctx context.Context) []check.Result {
+func (a *account) permissions(ctx context.Context, routes bool) []check.Result {
 	results := probeAll(ctx, a.reads())
-	if writes := a.dryRuns(); a.honoursDryRun(ctx) {
-		results = append(results, probeAll(ctx, writes)...)
+	writes := a.dryRuns()
+	if routes {
+		writes = append(writes, a.routeDryRuns()...)
+	}
+	if a.honoursDryRun(ctx) {
+		results = append(append(results, probeAll(ctx, writes)...), a.volumes(ctx))
 	} else {
 		var actions []string
-		for _, p := range writes {
+		for _, p := range append(writes, a.volumeDryRuns()...) {
 			action, _, _ := strings.Cut(p.action, " ")
 			actions = append(actions, action)
 		}

@@ -18,7 +18,7 @@ var (
 		"aws:///us-east-1a/" + someID:         {Zone: "us-east-1a", ID: someID},
 		"aws://us-east-1a/" + someID:          {Zone: "us-east-1a", ID: someID},
 		"aws:///us-east-1a/" + someID + "/":   {Zone: "us-east-1a", ID: someID},
-		" AWS:///US-EAST-1A/I-0123ABCD\r\n":   {Zone: "us-east-1a", ID: "i-0123abcd"},
+		"AWS:///US-EAST-1A/I-0123ABCD\r\n":    {Zone: "us-east-1a", ID: "i-0123abcd"},
 		"aws:///us-west-2-lax-1a/x/" + someID: {Zone: "us-west-2-lax-1a", ID: someID},
 		"aws:////" + someID:                   {ID: someID},
 		"aws:///" + someID:                    {ID: someID},

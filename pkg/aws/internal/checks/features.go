@@ -1,0 +1,73 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/mooring-project/mooring/internal/check"
+)
+
+// These name nothing that exists.
+const (
+	noTable     = "rtb-00000000000000000"
+	noInterface = "eni-00000000000000000"
+	noVolume    = "vol-00000000000000000"
+)
+
+func (a *account) routeDryRuns() []permission {
+	dry, nowhere := aws.Bool(true), aws.String("192.0.2.0/32")
+	table, off := aws.String(cmp.Or(a.settings.RouteTableID, noTable)), &ec2types.AttributeBooleanValue{Value: aws.Bool(false)}
+	return []permission{
+		ask("ec2:CreateRoute", a.ec2.CreateRoute, &ec2.CreateRouteInput{DryRun: dry, RouteTableId: table, DestinationCidrBlock: nowhere, InstanceId: &a.instance}),
+		ask("ec2:DeleteRoute", a.ec2.DeleteRoute, &ec2.DeleteRouteInput{DryRun: dry, RouteTableId: table, DestinationCidrBlock: nowhere}),
+		ask("ec2:ModifyInstanceAttribute", a.ec2.ModifyInstanceAttribute,
+			&ec2.ModifyInstanceAttributeInput{DryRun: dry, InstanceId: &a.instance, SourceDestCheck: off}),
+		ask("ec2:ModifyNetworkInterfaceAttribute", a.ec2.ModifyNetworkInterfaceAttribute,
+			&ec2.ModifyNetworkInterfaceAttributeInput{DryRun: dry, NetworkInterfaceId: aws.String(noInterface), SourceDestCheck: off}).
+			optional("an instance with several network interfaces may get no route"),
+	}
+}
+
+func (a *account) volumeDryRuns() []permission {
+	dry, volume, size := aws.Bool(true), aws.String(noVolume), aws.Int32(1)
+	return []permission{
+		ask("ec2:DescribeVolumes", a.ec2.DescribeVolumes, &ec2.DescribeVolumesInput{DryRun: dry}),
+		ask("ec2:DescribeVolumesModifications", a.ec2.DescribeVolumesModifications, &ec2.DescribeVolumesModificationsInput{DryRun: dry}),
+		ask("ec2:CreateVolume", a.ec2.CreateVolume, &ec2.CreateVolumeInput{DryRun: dry, AvailabilityZone: &a.zone, Size: size}),
+		ask("ec2:AttachVolume", a.ec2.AttachVolume, &ec2.AttachVolumeInput{DryRun: dry, VolumeId: volume, InstanceId: &a.instance, Device: aws.String("/dev/xvdba")}),
+		ask("ec2:DetachVolume", a.ec2.DetachVolume, &ec2.DetachVolumeInput{DryRun: dry, VolumeId: volume, InstanceId: &a.instance}),
+		ask("ec2:ModifyVolume", a.ec2.ModifyVolume, &ec2.ModifyVolumeInput{DryRun: dry, VolumeId: volume, Size: size}),
+		ask("ec2:DeleteVolume", a.ec2.DeleteVolume, &ec2.DeleteVolumeInput{DryRun: dry, VolumeId: volume}),
+	}
+}
+
+// volumes gives one result, and never a failure, since many clusters do without these permissions.
+func (a *account) volumes(ctx context.Context) check.Result {
+	const subject = "IAM: volumes"
+	var denied, unknown []string
+	probes := a.volumeDryRuns()
+	for _, p := range probes {
+		switch within(ctx, p.optional("volumes").probe).Outcome {
+		case check.Passed:
+		case check.Warning:
+			denied = append(denied, p.action)
+		default:
+			unknown = append(unknown, p.action)
+		}
+	}
+	switch {
+	case len(denied) > 0:
+		return check.Result{
+			Subject: subject, Outcome: check.Warning, Detail: "denied: " + strings.Join(denied, ", "),
+			Remedy: "If you have Mooring manage or free disks, add manifests/aws/iam-policy-volumes.json.",
+		}
+	case len(unknown) > 0:
+		return untested(subject, "some answers say nothing about permission", unknown)
+	}
+	return passed(subject, "%d actions", len(probes))
+}
