@@ -14,10 +14,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/inventory"
+	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/aws/internal/loadbalancer"
 	ec2nodes "github.com/mooring-project/mooring/pkg/aws/internal/nodes"
+	"github.com/mooring-project/mooring/pkg/aws/internal/routes"
 	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -45,6 +48,10 @@ type provider struct {
 	cloud      *awsapi.Cloud
 	inventory  *loadbalancer.Inventory
 	machines   *ec2nodes.Lookup
+
+	// table and routes are nil while routes are off.
+	table  *routes.Table
+	routes *routing.Routes
 
 	initialized sync.Once
 	balancer    cloud.LoadBalancer
@@ -109,7 +116,10 @@ func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, sto
 		client := builder.ClientOrDie(cluster.ClientName)
 		events := steward.NewRecorder(client, stop)
 		p.startNodes(events)
-		p.balancer = loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		p.startRoutes(client, events)
+		balancer := loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		balancer.Include(p.routeParts()...)
+		p.balancer = balancer
 	})
 }
 
@@ -117,7 +127,8 @@ func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (
 	if err := p.connect(ctx); err != nil {
 		return nil, err
 	}
-	return cluster.Recognising{Inventory: p.inventory, Recognises: p.inventory.Recognises, Client: client}, nil
+	parts := append(inventory.Joined{{Inventory: p.inventory, OwnerKind: cluster.KindService}}, p.routeParts()...)
+	return cluster.Recognising{Inventory: parts, Recognises: p.inventory.Recognises, Client: client}, nil
 }
 
 func (p *provider) ServedElsewhere(service *v1.Service) bool {
@@ -131,6 +142,5 @@ func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
 func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
 func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
 func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
-func (p *provider) Routes() (cloudprovider.Routes, bool)       { return nil, false }
 func (p *provider) ProviderName() string                       { return ProviderName }
 func (p *provider) HasClusterID() bool                         { return true }
