@@ -98,8 +98,10 @@ func (r report) with(result sweep.Result) []entry {
 
 func (r report) orphansRemain() bool { return slices.ContainsFunc(r.Resources, entry.remains) }
 
-// json escapes the unprintable characters that encoding/json lets through.
-func (r report) json() (string, error) {
+func (r report) json() (string, error) { return safeJSON(r) }
+
+// safeJSON escapes the unprintable characters that encoding/json lets through.
+func safeJSON[Report report | volumeReport](r Report) (string, error) {
 	var encoded, escaped strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

@@ -36,7 +36,7 @@ command could not run or refused.`,
 	root.Flags().Bool("version", false, "print the version")
 	a.flags.register(root.PersistentFlags())
 	root.AddCommand(a.auditCommand(), a.sweepCommand(), a.teardownCommand(), a.adoptCommand(), a.checkCommand())
-	root.AddCommand(a.importCommand(), a.generateCommand())
+	root.AddCommand(a.volumeCommand(), a.importCommand(), a.generateCommand())
 	a.nameExamples(root)
 	return root
 }

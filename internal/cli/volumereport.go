@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/mooring-project/mooring/internal/storage"
+	"github.com/mooring-project/mooring/pkg/cloud"
+)
+
+// volumeReport is what volume prints with -o json. Its prose is clean, and its ids and names are exact.
+type volumeReport struct {
+	FormatVersion int          `json:"formatVersion"`
+	CloudProvider string       `json:"cloudProvider"`
+	ClusterName   string       `json:"clusterName"`
+	ClusterUID    types.UID    `json:"clusterUID,omitempty"`
+	Refusal       string       `json:"refusal,omitempty"`
+	Error         string       `json:"error,omitempty"`
+	Warnings      []string     `json:"warnings,omitempty"`
+	Change        *changeEntry `json:"change,omitempty"`
+	Disks         []diskEntry  `json:"disks"`
+}
+
+type changeEntry struct {
+	Result string         `json:"result"`
+	Plan   string         `json:"plan,omitempty"`
+	Disk   cloud.VolumeID `json:"disk,omitempty"`
+	Device string         `json:"device,omitempty"`
+	Bytes  int64          `json:"bytes,omitempty"`
+	// answer is what is printed without -o json.
+	answer string
+}
+
+type diskEntry struct {
+	ID          cloud.VolumeID    `json:"id"`
+	Name        string            `json:"name,omitempty"`
+	Bytes       int64             `json:"bytes"`
+	Zone        string            `json:"zone,omitempty"`
+	Type        string            `json:"type,omitempty"`
+	State       cloud.DiskState   `json:"state"`
+	Created     time.Time         `json:"created,omitzero"`
+	Foreign     string            `json:"foreign,omitempty"`
+	Volumes     []volumeEntry     `json:"persistentVolumes"`
+	Attachments []attachmentEntry `json:"attachments"`
+	Notes       []string          `json:"notes,omitempty"`
+}
+
+type volumeEntry struct {
+	Name  string `json:"name"`
+	Claim string `json:"claim,omitempty"`
+}
+
+type attachmentEntry struct {
+	Machine           string                `json:"machine"`
+	Node              types.NodeName        `json:"node,omitempty"`
+	Device            string                `json:"device,omitempty"`
+	State             cloud.AttachmentState `json:"state"`
+	KnownToKubernetes bool                  `json:"knownToKubernetes"`
+	DiesWithMachine   bool                  `json:"diesWithMachine"`
+}
+
+func (s *volumeSession) report() volumeReport {
+	return volumeReport{
+		FormatVersion: formatVersion, CloudProvider: s.flags.provider,
+		ClusterName: s.scope.Name(), ClusterUID: s.scope.UID(), Disks: []diskEntry{},
+	}
+}
+
+// print writes the report as JSON, or else the text that stands for it.
+func (s *volumeSession) print(r volumeReport, rendered string) (err error) {
+	if s.flags.output == outputJSON {
+		r.Warnings = s.console.warnings()
+		rendered, err = safeJSON(r)
+	}
+	if err == nil {
+		_, err = io.WriteString(s.out, rendered)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}
+
+func diskEntryOf(disk diskFacts) diskEntry {
+	e := diskEntry{
+		ID: disk.ID, Name: disk.Name, Bytes: disk.Bytes, Zone: disk.Zone, Type: disk.Type, State: disk.State,
+		Foreign: clean(disk.Foreign), Volumes: []volumeEntry{}, Attachments: []attachmentEntry{}, Notes: disk.notes(),
+	}
+	// JSON has no form for other years.
+	if created := disk.Created.UTC(); created.Year() >= 1 && created.Year() <= 9999 {
+		e.Created = created
+	}
+	for _, volume := range disk.record.Volumes {
+		e.Volumes = append(e.Volumes, volumeEntry{Name: volume.Name, Claim: storage.ClaimOf(volume)})
+	}
+	for _, a := range disk.Attachments {
+		e.Attachments = append(e.Attachments, attachmentEntry{
+			Machine: a.Machine, Node: a.Node, Device: a.Device, State: a.State,
+			KnownToKubernetes: disk.record.AttachmentTo(a.Node) != nil, DiesWithMachine: a.DiesWithMachine,
+		})
+	}
+	return e
+}
+
+// notes says where Kubernetes and the cloud disagree, and what puts the disk at risk.
+func (d diskFacts) notes() []string {
+	var notes []string
+	note := func(applies bool, words string) {
+		if applies {
+			notes = append(notes, clean(words))
+		}
+	}
+	note(len(d.record.Volumes) == 0, "no PersistentVolume")
+	// CSI drivers leave most disks untagged, so this is news only where Kubernetes does not vouch for the disk.
+	note(len(d.record.Volumes) == 0 && d.Foreign != "", "foreign: "+d.Foreign)
+	for _, a := range d.Attachments {
+		where := cmp.Or(string(a.Node), a.Machine)
+		note(d.record.AttachmentTo(a.Node) == nil, "Kubernetes does not know of the attachment to "+where)
+		note(a.State != cloud.Attached, fmt.Sprintf("%s on %s", a.State, where))
+		note(a.DiesWithMachine, "would be deleted with the machine of "+where)
+	}
+	for _, a := range d.record.Attachments {
+		held := d.attachmentTo(a.Spec.NodeName) != nil
+		note(held && a.DeletionTimestamp != nil, "Kubernetes is waiting for it to leave "+a.Spec.NodeName)
+		note(!held && a.Status.Attached, "Kubernetes takes it to be attached to "+a.Spec.NodeName)
+	}
+	return notes
+}
+
+func (d diskFacts) volumeNames() []string {
+	var names []string
+	for _, volume := range d.record.Volumes {
+		names = append(names, volume.Name)
+	}
+	return names
+}
+
+func (d diskFacts) holders() []string {
+	var names []string
+	for _, attachment := range d.Attachments {
+		names = append(names, holder(attachment))
+	}
+	return names
+}
+
+func holder(a cloud.Attachment) string {
+	if a.Node == "" {
+		return "machine " + a.Machine
+	}
+	return fmt.Sprintf("%s (machine %s)", a.Node, a.Machine)
+}
+
+var diskHeadings = []string{"DISK", "NAME", "SIZE", "ZONE", "STATE", "VOLUME", "CLAIM", "NODE", "NOTES"}
+
+func (e diskEntry) cells() []string {
+	var volumes, claims, nodes []string
+	for _, volume := range e.Volumes {
+		volumes, claims = append(volumes, volume.Name), append(claims, cmp.Or(volume.Claim, "-"))
+	}
+	for _, a := range e.Attachments {
+		nodes = append(nodes, cmp.Or(string(a.Node), a.Machine))
+	}
+	size := ""
+	if e.State != diskMissing {
+		size = sizeOf(e.Bytes)
+	}
+	cells := []string{
+		string(e.ID), e.Name, size, e.Zone, string(e.State),
+		strings.Join(volumes, ","), strings.Join(claims, ","), strings.Join(nodes, ","), strings.Join(e.Notes, "; "),
+	}
+	for i := range cells {
+		cells[i] = cmp.Or(clean(cells[i]), "-")
+	}
+	return cells
+}
+
+// table gives each disk a line, or in a narrow terminal a block.
+func (r volumeReport) table(out stream) string {
+	if len(r.Disks) == 0 {
+		return ""
+	}
+	rows := [][]string{diskHeadings}
+	for _, e := range r.Disks {
+		rows = append(rows, e.cells())
+	}
+	lines := align(rows)
+	if !(tableView{stream: out}).fits(lines) {
+		lines = nil
+		for n, row := range rows[1:] {
+			lines = append(lines, out.paint(row[0], text.Bold))
+			for i := 1; i < len(row)-1; i++ {
+				if row[i] != "-" {
+					lines = append(lines, fmt.Sprintf("  %-7s %s", strings.ToLower(diskHeadings[i]), row[i]))
+				}
+			}
+			for _, note := range r.Disks[n].Notes {
+				lines = append(lines, "  "+out.paint(note, text.FgYellow))
+			}
+		}
+	}
+	return strings.Join(lines, "\n") + "\n\n"
+}
+
+func (r volumeReport) summary() string {
+	var unclaimed, unknown int
+	for _, e := range r.Disks {
+		if len(e.Volumes) == 0 {
+			unclaimed++
+		}
+		if slices.ContainsFunc(e.Attachments, func(a attachmentEntry) bool { return !a.KnownToKubernetes }) {
+			unknown++
+		}
+	}
+	if len(r.Disks) == 0 {
+		return fmt.Sprintf("No disks were found for cluster %q.\n", r.ClusterName)
+	}
+	return fmt.Sprintf("%s: %d with no PersistentVolume, %d attached without Kubernetes knowing.\n", count(len(r.Disks), "disk"), unclaimed, unknown)
+}
