@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/controller/failover"
 	"github.com/mooring-project/mooring/internal/controller/sweeper"
 	"github.com/mooring-project/mooring/internal/controller/tagging"
 	"github.com/mooring-project/mooring/internal/steward"
@@ -30,6 +31,10 @@ func (o *options) controllers() map[string]app.ControllerInitFuncConstructor {
 	controllers[tagging.Name] = app.ControllerInitFuncConstructor{
 		InitContext: app.ControllerInitContext{ClientName: taggingClientName},
 		Constructor: o.taggingConstructor,
+	}
+	controllers[failover.Name] = app.ControllerInitFuncConstructor{
+		InitContext: app.ControllerInitContext{ClientName: cluster.ClientName},
+		Constructor: failoverConstructor,
 	}
 	return controllers
 }
