@@ -108,8 +108,12 @@ func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (
 	if p.inventory != nil {
 		parts = append(parts, inventory.Part{Inventory: p.inventory, OwnerKind: cluster.KindService})
 	}
-	if parts = append(parts, p.routeParts()...); len(parts) == 0 {
-		return nil, errors.New("the cloud-config has no LoadBalancer section and no Route section, so there is nothing to list")
+	parts = append(append(parts, p.routeParts()...), p.diskParts(ctx, client)...)
+	if len(parts) == 0 {
+		return nil, errors.New("the cloud-config has no vCenter, no LoadBalancer section and no Route section, so there is nothing to list")
+	}
+	if p.login == nil {
+		return parts, nil
 	}
 	if err := p.login.readOnce(ctx, client); err != nil {
 		return nil, err
