@@ -12,6 +12,7 @@ import (
 
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/aws/internal/nodes"
+	"github.com/mooring-project/mooring/pkg/aws/internal/volumes"
 )
 
 const policyPath = "../../manifests/aws/iam-policy.json"
@@ -35,6 +36,9 @@ func TestThePolicyAllowsEveryCallAndNoOther(t *testing.T) {
 		}
 	}
 	for method := range reflect.TypeFor[nodes.EC2]().Methods() {
+		needed.Insert("ec2:" + method.Name)
+	}
+	for method := range reflect.TypeFor[volumes.ControllerEC2]().Methods() {
 		needed.Insert("ec2:" + method.Name)
 	}
 

@@ -21,6 +21,7 @@ const (
 	noAccount  = "000000000000"
 	noInstance = "i-00000000000000000"
 	noGroup    = "sg-00000000000000000"
+	noVolume   = "vol-00000000000000000"
 )
 
 // untestable holds what a write to a load balancer needs.
@@ -53,6 +54,8 @@ func (a *account) reads() []permission {
 		ask("ec2:DescribeRouteTables", a.ec2.DescribeRouteTables, &ec2.DescribeRouteTablesInput{MaxResults: few}),
 		ask("ec2:DescribeSecurityGroups", a.ec2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{MaxResults: few}),
 		ask("ec2:DescribeSubnets", a.ec2.DescribeSubnets, &ec2.DescribeSubnetsInput{MaxResults: few}),
+		ask("ec2:DescribeVolumes", a.ec2.DescribeVolumes, &ec2.DescribeVolumesInput{MaxResults: few}).
+			optional("disks are not listed, and volume failover cannot free them"),
 
 		// The two versions of the API share their permissions, but can have different endpoints.
 		ask(balancing+"DescribeLoadBalancers (classic)", a.ELB.DescribeLoadBalancers, &elb.DescribeLoadBalancersInput{PageSize: one}),
@@ -112,5 +115,7 @@ func (a *account) dryRuns() []permission {
 			optional(tagging + "add its tags"),
 		ask("ec2:DeleteTags on instances", a.ec2.DeleteTags, &ec2.DeleteTagsInput{DryRun: dry, Resources: []string{a.instance}, Tags: mark}).
 			optional(tagging + "remove its tags"),
+		ask("ec2:DetachVolume", a.ec2.DetachVolume, &ec2.DetachVolumeInput{DryRun: dry, VolumeId: aws.String(noVolume), InstanceId: &a.instance}).
+			optional("volume failover, if it is switched on, cannot detach disks"),
 	}
 }
