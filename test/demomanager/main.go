@@ -1,6 +1,6 @@
-// Command demomanager shows a Secret being copied, synchronised and cleaned up
-// on a real API server, and exits non-zero unless each step comes out exactly
-// right. Run it with `make demo-manager`.
+// Command demomanager shows a Secret being copied, synchronised and cleaned up,
+// and a pull Secret being rotated, on a real API server. It exits non-zero
+// unless each step comes out exactly right. Run it with `make demo-manager`.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/mooring-project/mooring/test/azuresim"
 	"github.com/mooring-project/mooring/test/kubeenv"
 	"github.com/mooring-project/mooring/test/managerenv"
 )
@@ -49,7 +50,12 @@ func perform(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	defer func() { s.manager.Kill() }()
-	for _, act := range s.acts() {
+	azure, err := azuresim.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer azure.Close()
+	for _, act := range append(s.acts(), s.pullSecretActs(azure)...) {
 		fmt.Printf("\n== %s\n", act.title)
 		for _, step := range act.steps {
 			if err := step(ctx); err != nil {
