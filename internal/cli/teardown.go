@@ -63,7 +63,8 @@ func (a *app) teardown(ctx context.Context, flags teardownFlags) error {
 	groups := groupsOf(listing)
 	chosen, ambiguity := s.chooseGroups(flags, groups)
 	s.engine.Scope = s.engine.Scope.WithUID(types.UID(chosen.clusterUID))
-	r := removal{session: s, policy: sweep.Policy{Teardown: &sweep.Teardown{Unstamped: chosen.unstamped}}, file: file}
+	sole := flags.clusterUID == "" && len(groups) == 1
+	r := removal{session: s, policy: sweep.Policy{Teardown: &sweep.Teardown{Unstamped: chosen.unstamped, Sole: sole}}, file: file}
 	o, applied, err := r.run(ctx, listing)
 	if err != nil {
 		return err

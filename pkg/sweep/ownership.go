@@ -60,7 +60,7 @@ func (p *Plan) keepToChosenGroups() {
 		}
 	}
 	for _, item := range p.unproven() {
-		if p.scope.Stamped(*item.Resource) || p.policy.Teardown.Unstamped {
+		if chosen := p.policy.Teardown; p.scope.Stamped(*item.Resource) || chosen.Unstamped || chosen.Sole && item.Resource.Anchored {
 			item.Proven = true
 		} else {
 			item.judge(Foreign, "unstamped, and the unstamped objects were not chosen")

@@ -57,6 +57,8 @@ type Surplus struct {
 // Teardown chooses the groups to remove: the one stamped with the scope's UID, and optionally the unstamped.
 type Teardown struct {
 	Unstamped bool
+	// Sole means that the name covers no other group, so what is anchored goes with this one.
+	Sole bool
 }
 
 // guarded reports whether the cap, the demand for proof and the pause apply.

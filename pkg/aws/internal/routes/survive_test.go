@@ -53,8 +53,17 @@ func TestNamesakesInOneTableKeepEachOthersRoutes(t *testing.T) {
 	f.terminate(ours.id)
 	f.Run(sweep.Policy{Teardown: &sweep.Teardown{}})
 	assert.Equal(t, map[string]string{net2: theirs.id}, f.targets())
-	f.Run(sweep.Policy{Teardown: &sweep.Teardown{Unstamped: true}})
-	assert.Empty(t, f.targets())
+}
+
+func TestTheRoutesOfRunningInstancesGoWithTheOnlyGroupOrTheUnstampedOne(t *testing.T) {
+	f := start(t)
+	f.join(net1)
+	for _, teardown := range []sweep.Teardown{{Sole: true}, {Unstamped: true}} {
+		f.Reconcile()
+		require.Len(t, f.targets(), 1)
+		f.Run(sweep.Policy{Teardown: &teardown})
+		assert.Empty(t, f.targets())
+	}
 }
 
 func TestAnInstanceRouteWithNoNodeFailsNoListAndWaitsForASweepUnlessItIsInTheWay(t *testing.T) {
