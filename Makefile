@@ -33,9 +33,10 @@ update: ## Regenerate the CRDs and the generated docs
 	@hack/update-crds.sh
 	go test ./pkg/vsphere/internal/settings -update
 
-tools: ## Find etcd, kube-apiserver, kubectl and moto, or install them into .tools/
+tools: ## Find etcd, the Kubernetes programs and moto, or install them into .tools/
 	@hack/install-kubernetes.sh
 	@hack/install-moto.sh
+	@hack/install-controller-manager.sh
 
 # setup-envtest leaves its folders read-only.
 clean: ## Remove bin/ and .tools/

@@ -31,7 +31,7 @@ func candidates(name string) []string {
 		paths = append(paths, filepath.Join(assets, name))
 	}
 	if err == nil {
-		paths = append(paths, filepath.Join(root, ".tools", "kubernetes", name))
+		paths = append(paths, filepath.Join(root, ".tools", "kubernetes", name), filepath.Join(root, ".tools", name, name))
 	}
 	return append(paths, name)
 }

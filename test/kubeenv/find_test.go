@@ -23,7 +23,7 @@ func enterEmptyCheckout(t *testing.T) (root string) {
 
 func TestFindPrefersAssetsThenToolsThenPath(t *testing.T) {
 	root := enterEmptyCheckout(t)
-	for _, dir := range []string{"path", ".tools/kubernetes", "assets"} {
+	for _, dir := range []string{"path", ".tools/etcd", ".tools/kubernetes", "assets"} {
 		program := filepath.Join(root, dir, "etcd")
 		require.NoError(t, os.MkdirAll(filepath.Dir(program), 0o700))
 		require.NoError(t, os.WriteFile(program, nil, 0o700))
