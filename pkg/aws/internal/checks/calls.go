@@ -21,7 +21,6 @@ const (
 	noAccount  = "000000000000"
 	noInstance = "i-00000000000000000"
 	noGroup    = "sg-00000000000000000"
-	noVolume   = "vol-00000000000000000"
 )
 
 // untestable holds what a write to a load balancer needs.
