@@ -127,7 +127,10 @@ func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (
 	if err := p.connect(ctx); err != nil {
 		return nil, err
 	}
-	parts := append(inventory.Joined{{Inventory: p.inventory, OwnerKind: cluster.KindService}}, p.routeParts()...)
+	parts, err := p.withDisks(append(inventory.Joined{{Inventory: p.inventory, OwnerKind: cluster.KindService}}, p.routeParts()...)...)
+	if err != nil {
+		return nil, err
+	}
 	return cluster.Recognising{Inventory: parts, Recognises: p.inventory.Recognises, Client: client}, nil
 }
 
