@@ -22,9 +22,9 @@ import (
 	"github.com/mooring-project/mooring/test/process"
 )
 
-// BenchmarkCopyASecretTo1000Namespaces runs the built manager. Beside the 4 KiB source lie 256 MiB of unrelated Secrets.
+// BenchmarkCopyASecretTo1000Namespaces runs the built manager. Beside the 4 KiB source lie 1,000 unrelated Secrets of that size.
 func BenchmarkCopyASecretTo1000Namespaces(b *testing.B) {
-	const namespaces, unrelated = 1000, 512
+	const namespaces, unrelated = 1000, 1000
 	f := setUp(b, true)
 	var seeding errgroup.Group
 	seeding.SetLimit(8)
@@ -36,7 +36,7 @@ func BenchmarkCopyASecretTo1000Namespaces(b *testing.B) {
 	for i := range unrelated {
 		seeding.Go(func() error {
 			name := metav1.ObjectMeta{Namespace: f.ns, Name: fmt.Sprint("unrelated-", i)}
-			return admin.Create(b.Context(), &v1.Secret{ObjectMeta: name, Data: map[string][]byte{"key": make([]byte, 512<<10)}})
+			return admin.Create(b.Context(), &v1.Secret{ObjectMeta: name, Data: map[string][]byte{"key": make([]byte, 4096)}})
 		})
 	}
 	require.NoError(b, seeding.Wait())

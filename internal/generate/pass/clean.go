@@ -24,7 +24,8 @@ func (p *pass) clean(ctx context.Context, wishes *wishes, present *survey) error
 	if err != nil {
 		return err
 	}
-	inv, source := &inventory{pass: p, kinds: present.listed, wishes: wishes}, &owners{pass: p}
+	inv := &inventory{pass: p, kinds: present.listed, wishes: wishes}
+	source := &owners{inventory: inv}
 	engine := sweep.Engine{Scope: s, Inventory: inv, Owners: source}
 	plan, err := engine.Plan(ctx, sweep.Policy{Explicit: true, Only: suspects})
 	if err != nil {

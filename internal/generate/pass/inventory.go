@@ -3,6 +3,7 @@ package pass
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -33,9 +34,9 @@ type entry struct {
 	letGo string
 }
 
-// ownerOf names the firing that made an object.
+// ownerOf names the firing that made an object, in words that suit the engine's reasons.
 func ownerOf(id object.ID, origin object.Origin) scope.OwnerKey {
-	return scope.OwnerKey{Kind: id.Kind.Kind, Namespace: origin.Rule, Name: origin.Trigger}
+	return scope.OwnerKey{Kind: "rule", Name: fmt.Sprintf("%q (%s for %s)", origin.Rule, id.Kind, origin.Trigger)}
 }
 
 // List implements scope.Inventory. A kind that cannot be listed is a gap, and holds no other kind up.

@@ -19,13 +19,14 @@ var ErrSuperseded = errors.New("the generator changed during the pass")
 
 // owners is the sweep.OwnerSource of one generator. An owner is a firing: a rule and a trigger.
 type owners struct {
-	*pass
+	*inventory
 	// deleting makes each reading check the pause, which the engine leaves out for an explicit request.
 	deleting bool
 }
 
 // Owners implements sweep.OwnerSource, by reading the generator, its triggers and its sources afresh.
-func (o *owners) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.OwnerKey]sweep.Owner, error) {
+// It answers for every owner in the listing, as one reading covers them all.
+func (o *owners) Owners(ctx context.Context, _ []scope.OwnerKey) (map[scope.OwnerKey]sweep.Owner, error) {
 	if err := o.mayProceed(ctx); err != nil {
 		return nil, err
 	}
@@ -35,8 +36,9 @@ func (o *owners) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.O
 	}
 	wishes := o.evaluate(ctx)
 	wanted := wishes.wanted()
-	for _, key := range keys {
-		if wishes.inDoubt(o.generator, firing{rule: key.Namespace, trigger: key.Name}, key.Kind) {
+	for _, e := range o.entries {
+		key := ownerOf(e.id, e.origin)
+		if wishes.inDoubt(o.generator, firing{e.origin.Rule, e.origin.Trigger}, e.id.Kind.Kind) {
 			// With no roles, it wants all that it has.
 			found[key] = sweep.Owner{}
 		} else {
