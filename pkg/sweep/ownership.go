@@ -55,7 +55,7 @@ func (p *Plan) recogniseStamp() types.UID {
 func (p *Plan) keepToChosenGroups() {
 	if p.scope.UID() == "" && !p.policy.Teardown.Unstamped {
 		// What is adrift goes with any group, but not when none is chosen.
-		for _, item := range p.where(func(i *Item) bool { return i.Resource.Adrift() && i.Verdict != Foreign }) {
+		for _, item := range p.where(func(i *Item) bool { return i.Resource.Adrift() && i.Resource.Protected == "" && i.Verdict != Foreign }) {
 			item.judge(Foreign, "no group was chosen")
 		}
 	}
