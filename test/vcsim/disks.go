@@ -13,7 +13,7 @@ import (
 	"github.com/vmware/govmomi/vslm"
 )
 
-// Datastore is the name of each datacenter's datastore.
+// Datastore is the name of each datacenter's datastore, so it is ambiguous unless the cloud-config names one datacenter.
 const Datastore = "LocalDS_0"
 
 // scsiController is the key of the one SCSI controller that each VM has.

@@ -4,6 +4,7 @@ package volumes
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,8 +20,9 @@ import (
 )
 
 const (
-	pageSize = 500
-	nameTag  = "Name"
+	pageSize  = 500
+	nameTag   = "Name"
+	legacyTag = "KubernetesCluster"
 )
 
 // Driver implements disks.Driver.
@@ -48,18 +50,24 @@ func New(c *awsapi.Cloud) (*Driver, error) {
 
 // List implements disks.Lister.
 func (d *Driver) List(ctx context.Context, cluster string) ([]disks.Record, error) {
-	var keys []string
-	for key := range tags.ForCluster(cluster, true) {
-		keys = append(keys, key)
-	}
-	volumes, err := d.where(ctx, awsapi.Filter("tag-key", keys...))
-	var records []disks.Record
-	for _, volume := range volumes {
-		if r := recordOf(volume); r.Under(cluster) {
-			records = append(records, r)
+	records := map[cloud.VolumeID]disks.Record{}
+	// The old tag has one key for all clusters, so only its value keeps the listing small.
+	for key, value := range tags.ForCluster(cluster, true) {
+		filter := awsapi.Filter("tag-key", key)
+		if key == legacyTag {
+			filter = awsapi.Filter("tag:"+key, value)
+		}
+		volumes, err := d.where(ctx, filter)
+		if err != nil {
+			return nil, err
+		}
+		for _, volume := range volumes {
+			if r := recordOf(volume); r.Under(cluster) {
+				records[r.ID] = r
+			}
 		}
 	}
-	return records, err
+	return slices.Collect(maps.Values(records)), nil
 }
 
 // Describe implements disks.Driver.

@@ -1,0 +1,101 @@
+package volumecontract
+
+import (
+	"context"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/ktesting"
+
+	"github.com/mooring-project/mooring/pkg/cloud"
+)
+
+var detachCases = map[string]func(*Cluster){
+	"detaching needs no tag, and returns the device":          detachesOne,
+	"a disk that is not on the Node is left alone":            notOnTheNode,
+	"a boot disk is never detached":                           bootDisk,
+	"a stuck detachment is an error, and is not forced":       stuckDetach,
+	"a machine with no Node loses a disk only when it is off": machineWithoutNode,
+}
+
+func (c *Cluster) nothingToDetach(id cloud.VolumeID, node types.NodeName) {
+	c.Helper()
+	logger := ktesting.NewLogger(ktesting.NopTL{}, ktesting.NewConfig(ktesting.BufferLogs(true)))
+	c.unchanged(func() {
+		device, err := c.DetachDisk(klog.NewContext(c.Context(), logger), id, node)
+		require.NoError(c, err)
+		assert.Empty(c, device)
+	})
+	logs, buffered := logger.GetSink().(ktesting.Underlier)
+	require.True(c, buffered)
+	assert.Contains(c, logs.GetBuffer().String(), "nothing was detached")
+}
+
+func detachesOne(c *Cluster) {
+	node := c.AddNode("a")
+	untagged, _ := c.Cloud.CSIDisk("")
+	c.Cloud.Attach(untagged, node)
+	tagged := c.InUse(node)
+	for _, id := range []cloud.VolumeID{untagged, tagged} {
+		c.RequireHolders(id, 1)
+		want := c.Describe(id).Attachments[0].Device
+		device, err := c.DetachDisk(c.Context(), id, "a")
+		require.NoError(c, err)
+		assert.NotEmpty(c, device)
+		assert.Equal(c, want, device)
+		c.RequireHolders(id, 0)
+		c.Cloud.Stop(node)
+	}
+}
+
+func notOnTheNode(c *Cluster) {
+	c.AddNode("a")
+	elsewhere := c.InUse(c.AddNode("b"))
+	idle, _ := c.Cloud.CSIDisk(ClusterName)
+	c.nothingToDetach(c.Cloud.MissingID(), "a")
+	c.nothingToDetach(idle, "a")
+	c.nothingToDetach(idle, "nobody")
+	c.nothingToDetach(elsewhere, "a")
+	c.RequireHolders(elsewhere, 1)
+}
+
+func bootDisk(c *Cluster) {
+	node := c.AddNode("a")
+	id := c.Cloud.BootDisk(node)
+	c.refused(cloud.ErrBootDisk, c.detaching(id, "a"))
+	c.Cloud.Stop(node)
+	c.refused(cloud.ErrBootDisk, c.detaching(id, "a"))
+}
+
+func stuckDetach(c *Cluster) {
+	id := c.InUse(c.AddNode("a"))
+	release := c.Cloud.Stick(id)
+	defer release()
+	device, err := c.DetachDisk(c.afterAChange(), id, "a")
+	require.ErrorIs(c, err, context.Canceled)
+	assert.Empty(c, device)
+	assert.Equal(c, 1, c.Cloud.Changes())
+	c.RequireHolders(id, 1)
+	release()
+	require.NoError(c, c.detaching(id, "a")())
+	c.RequireHolders(id, 0)
+}
+
+func machineWithoutNode(c *Cluster) {
+	node := c.AddNode("a")
+	id := c.InUse(node)
+	machine := types.NodeName(c.Describe(id).Attachments[0].Machine)
+	c.refused(cloud.ErrUnknownNode, c.detaching(id, machine))
+
+	c.removeNode("a")
+	assert.Empty(c, c.Describe(id).Attachments[0].Node)
+	c.refused(cloud.ErrUnknownNode, c.detaching(id, "a"))
+	require.ErrorIs(c, errOf(c.DisksAreAttached(c.Context(), []cloud.VolumeID{id}, "a")), cloud.ErrUnknownNode)
+	c.refused(cloud.ErrDiskInUse, c.detaching(id, machine))
+
+	c.Cloud.Stop(node)
+	require.NoError(c, c.detaching(id, machine)())
+	c.RequireHolders(id, 0)
+}
