@@ -31,7 +31,7 @@ demo-manager: build ## Show a Secret copied, synchronised and cleaned up on a lo
 
 update: ## Regenerate the CRDs and the generated docs
 	@hack/update-crds.sh
-	go test ./pkg/vsphere/internal/settings -update
+	go test ./pkg/vsphere/internal/settings ./pkg/aws/internal/settings ./pkg/aws/internal/annotations -update
 
 tools: ## Find etcd, the Kubernetes programs and moto, or install them into .tools/
 	@hack/install-kubernetes.sh
