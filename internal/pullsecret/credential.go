@@ -22,6 +22,9 @@ const (
 
 	// maxJitterPerMille is how much sooner than its rule says a token may be replaced.
 	maxJitterPerMille = 100
+
+	// tokenDue is the one staleness that comes with time alone.
+	tokenDue = "the token is due"
 )
 
 // credential is what a Secret holds.
@@ -64,7 +67,7 @@ func staleness(secret *v1.Secret, b binding.Binding, now time.Time) string {
 	case held.refreshed.IsZero() || !held.refreshed.Before(held.expiry):
 		return "its age is unknown"
 	case !now.Before(held.due(b)):
-		return "the token is due"
+		return tokenDue
 	}
 	return ""
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/mooring-project/mooring/pkg/apis/acrpull/v1beta2"
 	"github.com/mooring-project/mooring/test/azuresim"
@@ -184,4 +186,20 @@ func TestANamespaceUsesOnlyTheIdentitiesThatItWasGiven(t *testing.T) {
 	f.waitError(f.create(f.workload("workload", "default")), "--allowed-identities")
 	assert.Zero(t, f.registry.Exchanges())
 	f.waitReady(f.create(f.v1beta2("own")))
+}
+
+func TestAWriterThatUndoesEachRepairCannotDrawTokensWithoutLimit(t *testing.T) {
+	f := parallel(t)
+	f.start()
+	b := f.create(f.v1beta2("app"))
+	secret := f.waitReady(b)
+	f.eventually(func(c *assert.CollectT) {
+		// The new data is {}.
+		undo := client.RawPatch(types.MergePatchType, []byte(`{"data":{".dockerconfigjson":"e30="}}`))
+		require.NoError(c, f.admin.Patch(t.Context(), secret, undo))
+		status := f.status(c, b)
+		require.NotNil(c, status.Error)
+		assert.Contains(c, *status.Error, "keeps changing")
+	})
+	assert.LessOrEqual(t, f.registry.Exchanges(), 15)
 }

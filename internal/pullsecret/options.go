@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -106,9 +107,22 @@ func (o *Options) rangeFaults() []error {
 	return faults
 }
 
+type proxyFunc = func(*http.Request) (*url.URL, error)
+
+// onlyForTLS keeps a proxy out of the one exchange in plain HTTP, which is with
+// the node's identity endpoint. The proxy could read the identity's token in it.
+func onlyForTLS(proxy proxyFunc) proxyFunc {
+	return func(request *http.Request) (*url.URL, error) {
+		if request.URL.Scheme != "https" {
+			return nil, nil
+		}
+		return proxy(request)
+	}
+}
+
 func newTransport(caFile string) (http.RoundTripper, error) {
 	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               onlyForTLS(http.ProxyFromEnvironment),
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: workers,
 		IdleConnTimeout:     90 * time.Second,

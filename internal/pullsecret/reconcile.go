@@ -46,6 +46,8 @@ type reconciler struct {
 	locks sweep.Locks
 	// reported holds, by key, the status that each binding should have.
 	reported sync.Map
+	// repairs holds, by key, the limiter of each binding's unscheduled tokens.
+	repairs sync.Map
 }
 
 func newReconciler(s *service, api binding.API) *reconciler {
@@ -65,6 +67,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	err = r.cache.Get(ctx, key, object)
 	if apierrors.IsNotFound(err) {
 		r.reported.Delete(key)
+		r.repairs.Delete(key)
 		r.metrics.forget(r.series(key))
 		// Not found here means that the CRD has gone, and retrying would not help.
 		return reconcile.Result{}, client.IgnoreNotFound(r.cleanUp(ctx, key))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,7 +21,14 @@ import (
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
-const labelBinding = "acr.microsoft.com/binding"
+const (
+	labelBinding = "acr.microsoft.com/binding"
+
+	// After a burst, a binding gets one unscheduled token in each period. Otherwise whatever
+	// undoes each write would use up the requests that Azure allows for all bindings.
+	repairBurst  = 10
+	repairPeriod = 30 * time.Second
+)
 
 // controllingBinding returns the reference to the binding of this API that
 // the Secret was made for. A label proves nothing, since copies carry it too.
@@ -120,6 +128,10 @@ func (r *reconciler) refresh(ctx context.Context, b binding.Binding, secret *v1.
 	if secret != nil && ptr.Deref(secret.Immutable, false) {
 		return secret, fmt.Errorf("a new token cannot be written to immutable Secret %q; delete it, and it is made again", secret.Name)
 	}
+	repairs := r.repairLimiter(b)
+	if why != tokenDue && repairs.Tokens() < 1 {
+		return secret, fmt.Errorf("the next token waits, because Secret %q keeps changing; look for something else that writes it", r.secretKey(b).Name)
+	}
 	token, err := r.issue(ctx, b)
 	r.metrics.countIssue(r.api.GroupVersion.Group, err)
 	if err != nil {
@@ -133,8 +145,19 @@ func (r *reconciler) refresh(ctx context.Context, b binding.Binding, secret *v1.
 	if err != nil {
 		return secret, fmt.Errorf("writing Secret %q: %w", r.secretKey(b).Name, err)
 	}
+	if why != tokenDue {
+		repairs.Allow()
+	}
+	if readCredential(written) == nil {
+		return written, fmt.Errorf("the API server stored other content in Secret %q; look for an admission webhook or policy that changes it", written.Name)
+	}
 	klog.FromContext(ctx).Info("Stored a new token", "secret", written.Name, "reason", why, "expires", token.Expiry)
 	return written, nil
+}
+
+func (r *reconciler) repairLimiter(b binding.Binding) *rate.Limiter {
+	limiter, _ := r.repairs.LoadOrStore(client.ObjectKeyFromObject(b.Object), rate.NewLimiter(rate.Every(repairPeriod), repairBurst))
+	return limiter.(*rate.Limiter)
 }
 
 // store fails if the Secret has appeared or changed since it was read.
