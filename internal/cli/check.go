@@ -73,7 +73,9 @@ func (a *app) check(ctx context.Context, offline bool, account types.NamespacedN
 	if a.flags.provider == "" {
 		return errors.New("--cloud-provider is required")
 	}
-	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, cloud.DefaultOptions())
+	options := cloud.DefaultOptions()
+	options.ClusterCIDRs = a.flags.clusterCIDRs
+	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, options)
 	if err != nil {
 		return err
 	}
