@@ -120,12 +120,14 @@ func (v *Volumes) startDetach(ctx context.Context, r Record, m machine, a cloud.
 	if err := v.refuseOthers(ctx, r); err != nil || a.State == cloud.Detaching {
 		return err
 	}
-	if boots, err := v.Driver.Boots(ctx, r, m.node); err != nil {
-		return err
-	} else if boots {
-		return cloud.ErrBootDisk
+	boots, err := v.Driver.Boots(ctx, r, m.node)
+	if err == nil {
+		if boots {
+			return cloud.ErrBootDisk
+		}
+		err = v.Driver.Detach(ctx, r, m.node)
 	}
-	return v.settled(ctx, r.ID, v.Driver.Detach(ctx, r, m.node), func(r Record, _ bool) bool {
+	return v.settled(ctx, r.ID, err, func(r Record, _ bool) bool {
 		a, has := r.on(m.ids)
 		return !has || a.State == cloud.Detaching
 	})
