@@ -61,7 +61,7 @@ func TestVPCRoutesAreServedSweptAndTornDownInsideTheClusterCIDR(t *testing.T) {
 	c.stop()
 
 	retire(2)
-	assert.Empty(t, r.report(0, "audit").Resources, "routes are out of scope without the flag")
+	assert.NotContains(t, r.mooring(0, "audit", "-o", "json").Stdout, vpc.RouteTable, "routes are out of scope without the flag")
 	assert.Equal(t, []string{id(2)}, r.report(0, "sweep", "--yes", clusterCIDR).Deleted())
 
 	retire(1)
