@@ -144,7 +144,9 @@ func (d deletion) confirmRetained(ctx context.Context, plan *sweep.Plan) error {
 	}
 	var changes []scope.Restamping
 	for _, item := range plan.PartsOf(*d.policy.Owner) {
-		if owned, _ := item.Owned(); item.Verdict == sweep.Retained && item.Resource.Stamp.Retention == scope.NotRetained {
+		// What has no tags stays with what it follows, if anything.
+		lacksTag := !item.Resource.Stampless && item.Resource.Stamp.Retention == scope.NotRetained
+		if owned, _ := item.Owned(); item.Verdict == sweep.Retained && lacksTag {
 			stamp := plan.Scope().Stamp(*d.policy.Owner, d.service.UID)
 			stamp.Retention = scope.RetainedByOwner
 			changes = append(changes, scope.Restamping{Owned: owned, Stamp: stamp})

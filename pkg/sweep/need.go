@@ -55,8 +55,7 @@ func retainedByTag(r *scope.Resource, withdrawn bool) bool {
 }
 
 func (p *Plan) wanted(r *scope.Resource) (bool, string) {
-	// One without a stamp passes to whoever else needs it, and so blocks nothing.
-	if user := p.outsideUser(r); user != nil && r.Stampless {
+	if user := p.heir(r); user != nil {
 		return true, "used by " + user.ID
 	}
 	if p.policy.Teardown != nil {
@@ -67,6 +66,23 @@ func (p *Plan) wanted(r *scope.Resource) (bool, string) {
 	}
 	wanted, why := p.ownerWants(r)
 	return wanted, fmt.Sprintf("%s %s %s", r.Owner.Kind, r.Owner, why)
+}
+
+// heir returns a user that this plan cannot remove. A Stampless resource passes to it, and so blocks nothing.
+func (p *Plan) heir(r *scope.Resource) *scope.Resource {
+	if !r.Stampless {
+		return nil
+	}
+	if user := p.outsideUser(r); user != nil || p.policy.Owner == nil || r.Owner != *p.policy.Owner {
+		return user
+	}
+	for _, user := range p.listing.Users(r.ID) {
+		// An owner that is being deleted too is worth waiting for, or neither would remove the resource.
+		if user.Owner != r.Owner && !user.Shared() && !p.world.Owners[user.Owner].Finalizing {
+			return user
+		}
+	}
+	return nil
 }
 
 // sharedWanted looks for a user that this plan cannot remove. Its own live users count later.
@@ -98,26 +114,28 @@ func (p *Plan) surplus(r *scope.Resource, owner Owner) bool {
 	return owner.Released == "" && p.policy.Surplus.IDs.Has(r.ID) && p.policy.Surplus.OwnerVersion == owner.Version
 }
 
-// cutLoose parts the surplus followers from what they follow, which would otherwise keep them alive.
+// cutLoose parts surplus Stampless resources from the owner's other parts, which would otherwise keep them alive.
 func cutLoose(listing *scope.Listing, world World, policy Policy) *scope.Listing {
 	if policy.Owner == nil {
 		return listing
 	}
 	owner, exists := world.Owners[*policy.Owner]
-	leaders := map[string]string{}
+	loose := map[string]bool{}
 	for _, r := range listing.Of(*policy.Owner) {
-		if r.Follows != "" && policy.Surplus.IDs.Has(r.ID) {
-			leaders[r.ID] = r.Follows
+		if r.Stampless && policy.Surplus.IDs.Has(r.ID) {
+			loose[r.ID] = true
 		}
 	}
-	if len(leaders) == 0 || !exists || owner.Released != "" || owner.Version != policy.Surplus.OwnerVersion {
+	if len(loose) == 0 || !exists || owner.Released != "" || owner.Version != policy.Surplus.OwnerVersion {
 		return listing
 	}
 	return listing.Amend(func(r *scope.Resource) {
-		if leaders[r.ID] != "" {
+		if loose[r.ID] {
 			r.Follows, r.Stamp.Retention = "", scope.NotRetained
 		}
-		r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(id string) bool { return leaders[id] == r.ID })
+		if r.Owner == *policy.Owner {
+			r.Uses = slices.DeleteFunc(slices.Clone(r.Uses), func(id string) bool { return loose[id] })
+		}
 	})
 }
 
