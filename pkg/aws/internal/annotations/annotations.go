@@ -83,10 +83,13 @@ func Elsewhere(annotations map[string]string) bool {
 	return annotations[Type] == "external" || annotations[Type] == "nlb-ip"
 }
 
+// Network reports whether the annotations ask for a network load balancer.
+func Network(annotations map[string]string) bool { return annotations[Type] == "nlb" }
+
 // Parse reads every annotation, and reports all faults together. With an
 // error, the Options hold the annotations that were valid.
 func Parse(annotations map[string]string) (Options, error) {
-	o := Options{Network: annotations[Type] == "nlb"}
+	o := Options{Network: Network(annotations)}
 	var errs []error
 	for _, d := range declarations {
 		text, set := annotations[d.name]

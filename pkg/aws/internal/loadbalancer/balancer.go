@@ -96,7 +96,7 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 	defer p.warn()
 	host, err := p.converge(ctx, nodes)
 	if err != nil {
-		return nil, p.asWait(err)
+		return nil, p.shutOut(ctx, p.asWait(err))
 	}
 	return steward.Status(host), p.prune(ctx, host)
 }

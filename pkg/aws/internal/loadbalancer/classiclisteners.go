@@ -59,13 +59,33 @@ func (c *classicPass) ensureListeners(ctx context.Context) error {
 	if len(missing) > 0 {
 		input := &elb.CreateLoadBalancerListenersInput{LoadBalancerName: c.lb.LoadBalancerName, Listeners: convert(missing, classicListener)}
 		if err := write(ctx, c.pass, c.cloud.ELB.CreateLoadBalancerListeners, input); err != nil {
-			return err
+			return errors.Join(err, c.restoreListeners(ctx, stale))
 		}
 	}
 	if err := c.ensureTLSPolicy(ctx, policies); err != nil {
 		return err
 	}
 	return c.ensureProxyProtocol(ctx)
+}
+
+// restoreListeners puts back those that were deleted for replacements which AWS refused, so that their ports go on serving.
+func (c *classicPass) restoreListeners(ctx context.Context, deleted []int32) error {
+	var errs []error
+	for _, description := range c.lb.ListenerDescriptions {
+		old, name := listenerOf(valueOf(description.Listener)), c.lb.LoadBalancerName
+		stillServed := slices.ContainsFunc(c.spec.listeners, func(l listener) bool { return l.port == old.port && l.backend.nodePort == old.backend.nodePort })
+		if !stillServed || !slices.Contains(deleted, old.port) {
+			continue
+		}
+		err := write(ctx, c.pass, c.cloud.ELB.CreateLoadBalancerListeners,
+			&elb.CreateLoadBalancerListenersInput{LoadBalancerName: name, Listeners: []elbtypes.Listener{classicListener(old)}})
+		if err == nil && len(description.PolicyNames) > 0 {
+			err = write(ctx, c.pass, c.cloud.ELB.SetLoadBalancerPoliciesOfListener,
+				&elb.SetLoadBalancerPoliciesOfListenerInput{LoadBalancerName: name, LoadBalancerPort: old.port, PolicyNames: description.PolicyNames})
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 // adaptListener reports whether a listener can stay. It changes a certificate

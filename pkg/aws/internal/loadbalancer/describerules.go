@@ -18,7 +18,7 @@ func (d description) addRules(attached map[string][]*scope.Resource) {
 	for arn, lb := range d.network {
 		byName[aws.ToString(lb.LoadBalancerName)] = arn
 	}
-	marked := markedRules{byPort: map[portKey][]rule{}, groups: map[string][]string{}}
+	marked := markedRules{byPort: map[portKey][]rule{}, unmarked: map[portKey][]rule{}, groups: map[string][]string{}}
 	for _, id := range sortedKeys(d.rules) {
 		switch r := d.rules[id]; {
 		case r.fromGroup():
@@ -29,6 +29,8 @@ func (d description) addRules(attached map[string][]*scope.Resource) {
 			marked.add(r)
 		case r.description == markMTU && r.permission == pathMTU(r.group, r.source):
 			d.addPart(r, d.nodeGroups.Has(r.group))
+		case r.from == r.to:
+			marked.addUnmarked(r)
 		}
 	}
 	for id, group := range d.groups {
@@ -62,7 +64,12 @@ func (d description) addNetworkRule(r rule, balancer string) {
 		return // Its load balancer is in another VPC.
 	}
 	part := d.addPart(r, d.nodeGroups.Has(r.group))
-	if part.Follows = balancer; balancer == "" {
+	switch {
+	case balancer != "":
+		part.Follows = balancer
+	case part.Cluster != "" && r.forClients():
+		part.Clue = clientRuleClue(r)
+	default:
 		part.Clue = clueBalancer + r.balancer()
 	}
 }
@@ -94,14 +101,15 @@ func (d description) addGroupRule(r rule, balancers []*scope.Resource) {
 
 func (d description) isForManagedGroup(r rule) bool {
 	source := d.resources[r.source]
-	return source != nil && source.Cluster != "" && source.Foreign == "" && r.description == "" && r.source != r.group &&
-		strings.HasPrefix(aws.ToString(d.groups[r.source].GroupName), classicGroupPrefix) && d.nodeGroups.Has(r.group)
+	written := r.description == markClassic+d.cluster || r.description == "" && d.nodeGroups.Has(r.group)
+	return written && source != nil && source.Cluster != "" && source.Foreign == "" && r.source != r.group &&
+		strings.HasPrefix(aws.ToString(valueOf(d.groups[r.source]).GroupName), classicGroupPrefix)
 }
 
 // isForSuppliedGroup takes an unmarked rule only for ElbSecurityGroup. For any
 // other group it may be the operator's, such as the control plane's way to the Nodes.
 func (d description) isForSuppliedGroup(r rule) bool {
-	return r.description == markSupplied+d.cluster ||
+	return r.description == markClassic+d.cluster ||
 		r.description == "" && r.source == d.config.ClassicGroup && r.source != r.group && d.nodeGroups.Has(r.group)
 }
 
@@ -124,6 +132,8 @@ type portKey struct {
 // markedRules indexes the rules that name a network load balancer.
 type markedRules struct {
 	byPort map[portKey][]rule
+	// unmarked are the operators' rules for one port. They are no parts, but take the place of ours.
+	unmarked map[portKey][]rule
 	// groups lists the security groups that have a rule for each load balancer.
 	groups map[string][]string
 }
@@ -133,43 +143,57 @@ func (m markedRules) add(r rule) {
 	m.groups[r.balancer()] = append(m.groups[r.balancer()], r.group)
 }
 
+func (m markedRules) addUnmarked(r rule) {
+	m.unmarked[portKey{r.protocol, r.from}] = append(m.unmarked[portKey{r.protocol, r.from}], r)
+}
+
 // addRuleUses records the rules that a network load balancer relies on although
 // they do not name it. AWS holds a permission once, under its first description.
 func (d description) addRuleUses(arn string, marked markedRules) {
 	lb, name := d.resources[arn], aws.ToString(d.network[arn].LoadBalancerName)
-	var needed []rule
+	var needed, standIns []rule
 	for _, id := range lb.Uses {
 		if group := d.targetGroups[id]; group != nil {
-			needed = append(needed, rulesServing(name, group, marked.byPort)...)
+			needed = append(needed, d.rulesServing(name, group, marked.byPort)...)
+			for _, protocol := range transports(string(group.Protocol)) {
+				standIns = append(standIns, marked.unmarked[portKey{protocol, aws.ToInt32(group.Port)}]...)
+			}
 		}
 	}
 	// Clusters in one VPC use the same node ports, so a rule counts only where the load balancer's Nodes are.
 	homes, mayBeOurs := marked.groups[name], lb.Foreign == "" && (lb.Cluster != "" || lb.Clue != "")
-	for _, r := range needed {
-		if atHome := slices.Contains(homes, r.group) || len(homes) == 0 && mayBeOurs; !atHome {
-			continue
-		}
-		if r.balancer() != name {
-			lb.Uses = append(lb.Uses, r.id())
-		}
-		if mtu := pathMTU(r.group, r.source).id(); strings.HasPrefix(r.description, markClient) && d.resources[mtu] != nil {
-			lb.Uses = append(lb.Uses, mtu)
+	for _, r := range slices.Concat(needed, standIns) {
+		if slices.Contains(homes, r.group) || len(homes) == 0 && mayBeOurs {
+			lb.Uses = append(lb.Uses, d.partsBehind(r, name)...)
 		}
 	}
 	slices.Sort(lb.Uses)
 	lb.Uses = slices.Compact(lb.Uses)
 }
 
+// partsBehind returns what a load balancer needs along with a rule: that rule if it is another's, and its clients' path-MTU rule.
+func (d description) partsBehind(r rule, balancer string) []string {
+	var ids []string
+	if r.balancer() != "" && r.balancer() != balancer {
+		ids = append(ids, r.id())
+	}
+	if mtu := pathMTU(r.group, r.source).id(); !strings.HasPrefix(r.description, markHealth) && d.resources[mtu] != nil {
+		ids = append(ids, mtu)
+	}
+	return ids
+}
+
 // rulesServing returns the marked rules for a target group's ports. Another's
 // client rule counts only where the load balancer has none of its own, or a
-// leftover for a node port that was reused would keep it open for good.
-func rulesServing(balancer string, group *elbv2types.TargetGroup, marked map[portKey][]rule) []rule {
+// leftover for a node port that was reused would keep it open for good. One
+// whose load balancer is gone always counts: the Service revokes it if unwanted.
+func (d description) rulesServing(balancer string, group *elbv2types.TargetGroup, marked map[portKey][]rule) []rule {
 	var serving []rule
 	for _, protocol := range transports(string(group.Protocol)) {
 		rules := marked[portKey{protocol, aws.ToInt32(group.Port)}]
 		for _, r := range rules {
 			hasOwn := slices.ContainsFunc(rules, func(own rule) bool { return own.group == r.group && own.description == markClient+balancer })
-			if r.balancer() == balancer || !hasOwn {
+			if r.balancer() == balancer || !hasOwn || r.forClients() && !d.names.Has(r.balancer()) {
 				serving = append(serving, r)
 			}
 		}

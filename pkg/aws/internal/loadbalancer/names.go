@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/mooring-project/mooring/pkg/aws/internal/annotations"
 )
 
 const (
@@ -98,10 +101,20 @@ func targetGroupClue(group *elbv2types.TargetGroup, balancer string) string {
 		group.HealthCheckProtocol, aws.ToInt32(group.HealthCheckIntervalSeconds), balancer)
 }
 
-// recognises reports whether the part with this clue was named after the Service.
+// clientRuleClue has the node port too. AWS holds a permission once, so a rule
+// that outlives its load balancer passes to the next Service with that port.
+func clientRuleClue(r rule) string { return fmt.Sprint(clueBalancer, r.balancer(), " ", r.from) }
+
+func hasNetworkPort(service *v1.Service, nodePort string) bool {
+	return service.Spec.Type == v1.ServiceTypeLoadBalancer && annotations.Network(service.Annotations) && !ServedElsewhere(service) &&
+		slices.ContainsFunc(service.Spec.Ports, func(port v1.ServicePort) bool { return strconv.Itoa(int(port.NodePort)) == nodePort })
+}
+
+// recognises reports whether the part with this clue was named after the Service, or has passed to it.
 func (n naming) recognises(service *v1.Service, clue string) bool {
-	if name, ok := strings.CutPrefix(clue, clueBalancer); ok {
-		return name == balancerName(service)
+	if rest, ok := strings.CutPrefix(clue, clueBalancer); ok {
+		name, nodePort, _ := strings.Cut(rest, " ")
+		return name == balancerName(service) || hasNetworkPort(service, nodePort)
 	}
 	if !strings.Contains(clue, " "+hashedPrefix(service.Namespace, service.Name)) {
 		return false
@@ -124,10 +137,12 @@ func (n naming) recognisesTargetGroup(service *v1.Service, clue string) bool {
 	if balancer != noBalancer {
 		return balancer == balancerName(service)
 	}
+	// cloud-provider-aws hashes the health check into the name. That may have been changed since, so its defaults count too.
+	checks := []string{fmt.Sprintf("%s%d", check, interval), "TCP30", "HTTP10", "HTTP30"}
 	return name == n.targetGroup(service, b) || slices.ContainsFunc(service.Spec.Ports, func(port v1.ServicePort) bool {
-		// This is how cloud-provider-aws names one.
-		sum := sha1.Sum(fmt.Appendf(nil, "%s%s%s%d%d%sinstance%s%d",
-			n.clusterID, service.Namespace, service.Name, port.Port, b.nodePort, b.protocol, check, interval))
-		return name == hashedName(service, sum[:])
+		return slices.ContainsFunc(checks, func(check string) bool {
+			sum := sha1.Sum(fmt.Appendf(nil, "%s%s%s%d%d%sinstance%s", n.clusterID, service.Namespace, service.Name, port.Port, b.nodePort, b.protocol, check))
+			return name == hashedName(service, sum[:])
+		})
 	})
 }

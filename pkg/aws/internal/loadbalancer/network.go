@@ -136,7 +136,12 @@ func (n *networkPass) ensureRules(ctx context.Context) error {
 		}
 		return steward.Wait(err, lagRetry)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	n.dropped = slices.DeleteFunc(slices.Clone(n.surplus), func(id string) bool { return !n.snap.rules[id].forClients() })
+	n.noticeOpenings()
+	return nil
 }
 
 // ensureAttributes leaves alone all that no annotation covers, deletion protection above all.

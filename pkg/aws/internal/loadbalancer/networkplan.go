@@ -28,7 +28,7 @@ func (n *networkPass) plan(context.Context) (err error) {
 			return err
 		}
 	}
-	for _, step := range []func() error{n.planSubnets, n.planAddresses, n.planFamilies, n.planGroups} {
+	for _, step := range []func() error{n.planSubnets, n.planAddresses, n.planFamilies, n.planGroups, n.planClientAddresses} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (n *networkPass) planGroups() error {
 	if n.lb != nil {
 		n.groups = n.lb.SecurityGroups
 	}
-	switch has := len(n.groups) > 0 || n.lb == nil && (mode || n.dualStack); {
+	switch has := len(n.groups) > 0 || n.lb == nil && n.startsWithGroup(); {
 	case has && len(supplied) > 0:
 		n.groups = supplied
 	case has:
@@ -161,4 +161,9 @@ func (n *networkPass) planGroups() error {
 		n.notice(steward.ReasonSettingIgnored, "the source ranges do not hold for IPv6 clients, because the load balancer has no security group")
 	}
 	return nil
+}
+
+// startsWithGroup reports whether a new load balancer gets a security group. It must where the Nodes cannot see who the client is.
+func (n *networkPass) startsWithGroup() bool {
+	return n.inventory.config.NetworkGroups || n.dualStack || n.spec.hidesClients()
 }

@@ -37,26 +37,26 @@ func (p *pass) ensureNodeRules(ctx context.Context, groups nodeGroups, want func
 	p.discardExcept(slices.DeleteFunc(slices.Clone(p.own.rules), func(part *scope.Resource) bool {
 		r := p.snap.rules[part.ID]
 		inUse := !groups.complete || slices.Contains(groups.ids, r.group)
-		return !p.wrote(r) || inUse && slices.ContainsFunc(want(r.group), func(w rule) bool { return w.permission == r.permission })
+		return !p.answersFor(part, r) || inUse && slices.ContainsFunc(want(r.group), func(w rule) bool { return w.permission == r.permission })
 	}))
 	return p.addRules(ctx, missing)
 }
 
-// wrote tells the rules of the Service's load balancer from those of a predecessor's.
-func (p *pass) wrote(r rule) bool {
+// answersFor tells the rules of the Service's load balancer, and those that have passed to it, from those of a predecessor's.
+func (p *pass) answersFor(part *scope.Resource, r rule) bool {
 	if p.spec.Network {
-		return r.balancer() == p.name()
+		return r.balancer() == p.name() || part.Adrift()
 	}
 	return slices.ContainsFunc(p.own.groups, func(group *scope.Resource) bool { return group.ID == r.source })
 }
 
 // classicRules let in all traffic from the load balancer's first security group.
 func (p *pass) classicRules(source string, managed bool) func(string) []rule {
-	description := ""
-	if !managed {
-		description = markSupplied + p.cloud.ClusterID
-	}
 	return func(group string) []rule {
+		description := ""
+		if !managed || !p.snap.tags[group].Names(p.cloud.ClusterID) {
+			description = markClassic + p.cloud.ClusterID
+		}
 		return []rule{{permission{group: group, protocol: allProtocols, source: source}, description}}
 	}
 }
@@ -66,8 +66,7 @@ func (p *pass) classicRules(source string, managed bool) func(string) []rule {
 func (p *pass) networkRules(subnetIDs []string, dualStack bool) func(string) []rule {
 	ipv6, name := p.spec.listeners[0].backend.ipv6, p.name()
 	clients := p.spec.sourcesIn(ipv6)
-	open := slices.Contains(clients, anyIPv4) || slices.Contains(clients, anyIPv6)
-	ownPorts := p.portsFromSubnets(open, dualStack)
+	ownPorts := p.portsFromSubnets(!p.spec.restricted(), dualStack)
 	return func(group string) []rule {
 		var rules []rule
 		for _, source := range clients {

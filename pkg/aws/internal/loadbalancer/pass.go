@@ -44,6 +44,8 @@ type pass struct {
 	notices []notice
 	// surplus holds the ids of parts that the Service has no use for.
 	surplus []string
+	// dropped are the surplus rules for clients, once the rules that replace them exist.
+	dropped []string
 }
 
 type notice struct {
@@ -121,8 +123,10 @@ func (p *pass) converge(ctx context.Context, nodes []*v1.Node) (string, error) {
 		return "", p.invalid
 	case p.own.front == nil && p.snap.names.Has(p.name()):
 		return "", fmt.Errorf("a load balancer named %s exists, but its tags or its VPC do not show it to be this Service's", p.name())
+	case p.own.front == nil && p.snap.tagsDenied != nil && p.snap.serves(cluster.Published(p.service)):
+		return "", fmt.Errorf("the load balancer in the Service's status exists, but only its tags can show it to be this Service's: %w", p.snap.tagsDenied)
 	case p.own.front != nil && p.own.front.Kind != p.kind():
-		return "", needsReplacement(fmt.Sprintf("changing %s to %.100q", annotations.Type, p.service.Annotations[annotations.Type]))
+		return "", p.misfit(annotations.Type)
 	}
 	if err := p.lookAround(ctx, nodes); err != nil {
 		return "", err
@@ -150,9 +154,18 @@ func (p *pass) lookAround(ctx context.Context, nodes []*v1.Node) (err error) {
 
 func (p *pass) checkScheme(scheme string) error {
 	if (scheme == schemeInternal) != p.spec.Internal {
-		return needsReplacement(fmt.Sprintf("changing %s to %.100q", annotations.Internal, p.service.Annotations[annotations.Internal]))
+		return p.misfit(annotations.Internal)
 	}
 	return nil
+}
+
+// misfit refuses an annotation that the load balancer cannot follow. A new Service would meet a retained one again.
+func (p *pass) misfit(annotation string) error {
+	change := fmt.Sprintf("changing %s to %.100q", annotation, p.service.Annotations[annotation])
+	if front := p.own.front; front.Stamp.Retention != scope.NotRetained {
+		return fmt.Errorf("%s needs a new load balancer, but %s is tagged %s: undo the change, or give that one up by deleting it", change, front.ID, scope.TagRetain)
+	}
+	return needsReplacement(change)
 }
 
 func (p *pass) scheme() string {

@@ -19,8 +19,8 @@ const (
 	markClient = "kubernetes.io/rule/nlb/client="
 	markHealth = "kubernetes.io/rule/nlb/health="
 	markMTU    = "kubernetes.io/rule/nlb/mtu"
-	// markSupplied, with the cluster id, tells our rule for an operator's group from one that the operator wrote.
-	markSupplied = "mooring.dev/rule/elb="
+	// markClassic, with the cluster id, tells our rule from an operator's where the tags of its two groups do not.
+	markClassic = "mooring.dev/rule/elb="
 )
 
 const (

@@ -234,3 +234,18 @@ func (inv *Inventory) networkTags(ctx context.Context, arns []string) (map[strin
 func (s *snapshot) has(id string) bool {
 	return s.classic[id] != nil || s.network[id] != nil || s.targetGroups[id] != nil || s.groups[id] != nil
 }
+
+// serves reports whether a load balancer has one of the host names.
+func (s *snapshot) serves(hosts []string) bool {
+	for _, lb := range s.classic {
+		if slices.Contains(hosts, aws.ToString(lb.DNSName)) {
+			return true
+		}
+	}
+	for _, lb := range s.network {
+		if slices.Contains(hosts, aws.ToString(lb.DNSName)) {
+			return true
+		}
+	}
+	return false
+}
