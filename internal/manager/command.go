@@ -49,6 +49,8 @@ func run(ctx context.Context, o *options) error {
 		return err
 	}
 	mgr, err := manager.New(config, manager.Options{
+		// The controllers' contexts would otherwise have klog's own logger, which logs bodies.
+		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress:        o.probeAddress,
 		LeaderElection:                o.leaderElect,

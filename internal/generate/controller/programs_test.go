@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -166,6 +167,8 @@ func TestTheProgramLeadsServesItsProbesAndLogsNoSecret(t *testing.T) {
 	command, err := managerenv.Command(t.Context(), managerKubeconfig, "-v=10", "--leader-elect", "--leader-elect-resource-namespace="+managerenv.Namespace,
 		"--metrics-bind-address="+addresses[0], "--health-probe-bind-address="+addresses[1])
 	require.NoError(t, err)
+	// Each watch then starts with a list, as it does on an older API server.
+	command.Env = append(command.Env, "KUBE_FEATURE_WatchListClient=false")
 	const password = "correct-horse"
 
 	whileStopped(t, func() {
@@ -189,6 +192,7 @@ func TestTheProgramLeadsServesItsProbesAndLogsNoSecret(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, logged, f.ns+"/a-out")
 		assert.NotContains(t, logged, password)
+		assert.Empty(t, regexp.MustCompile(`"Response Body".* generator=.*`).FindString(logged), "a watch's metadata can hold a Secret as it was last applied")
 		assert.NotContains(t, logged, base64.StdEncoding.EncodeToString([]byte(password)))
 	})
 }
