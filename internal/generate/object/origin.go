@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -98,7 +99,13 @@ func (o Origin) String() string {
 	return string(text)
 }
 
+var dataKinds = map[string][]string{
+	"":                        {"Namespace", "PersistentVolume", "PersistentVolumeClaim"},
+	"apiextensions.k8s.io":    {"CustomResourceDefinition"},
+	"snapshot.storage.k8s.io": {"VolumeSnapshot", "VolumeSnapshotContent"},
+}
+
 // HoldsData reports whether deleting an object of this kind would destroy data.
 func HoldsData(kind schema.GroupKind) bool {
-	return kind.Group == "" && (kind.Kind == "PersistentVolumeClaim" || kind.Kind == "PersistentVolume" || kind.Kind == "Namespace")
+	return slices.Contains(dataKinds[kind.Group], kind.Kind)
 }

@@ -45,9 +45,9 @@ func (p *pass) clean(ctx context.Context, wishes *wishes, present *survey) error
 
 // suspects leaves out the objects whose failed deletion is not yet due another try, and reports those again.
 func (p *pass) suspects(wishes *wishes, present *survey) sets.Set[string] {
-	wanted, suspects, undeleted := wishes.wanted(), sets.New[string](), map[object.ID]Finding{}
+	suspects, undeleted := sets.New[string](), map[object.ID]Finding{}
 	for id, o := range present.objects {
-		if o.DeletionTimestamp != nil || wanted.Has(id.String()) || wishes.inDoubt(p.generator, firing{o.origin.Rule, o.origin.Trigger}, id.Kind.Kind) {
+		if o.DeletionTimestamp != nil || wishes.spares(p.generator, id, o.origin) {
 			continue
 		}
 		if failure, failed := p.memory.undeleted[id]; failed {

@@ -37,7 +37,7 @@ func (p *pass) evaluate(ctx context.Context) *wishes {
 			e.problems = append(e.problems, problem(spec.Name, object.ID{}, ReasonReadFailed, err))
 		}
 		e.unsure.Insert(firing{rule: spec.Name})
-		e.unsureKinds.Insert(rule.KindNames(spec)...)
+		e.unsureReach = append(e.unsureReach, rule.ReachOf(spec)...)
 	}
 	return e.wishes
 }
@@ -110,13 +110,18 @@ func (e *evaluation) triggerQuery(ctx context.Context, q rule.Query) (query kube
 
 func (e *evaluation) evaluateTrigger(ctx context.Context, r *rule.Rule, trigger *unstructured.Unstructured) {
 	kind := trigger.GroupVersionKind().GroupKind()
-	parent, generated := object.ReadOrigin(kind, trigger)
-	if trigger.GetDeletionTimestamp() != nil || generated && !r.GeneratedTriggers {
+	if trigger.GetDeletionTimestamp() != nil {
+		if kind == rule.NamespaceKind {
+			e.closing.Insert(trigger.GetName())
+		}
 		return
 	}
 	f := &triggerFiring{evaluation: e, rule: r, trigger: trigger, name: object.IDOf(kind, trigger).String()}
-	if generated {
+	switch parent, generated := object.ReadOrigin(kind, trigger); {
+	case generated && r.GeneratedTriggers:
 		f.depth = parent.Depth + 1
+	case generated && !e.ordinary.Has(firing{r.Name, f.name}):
+		return
 	}
 	f.dormant = !r.GenerateExisting && e.ledger.predates(r, trigger)
 	wished, reason, err := f.fire(ctx)

@@ -118,6 +118,7 @@ func (f *triggerFiring) wishesFor(ctx context.Context, target rule.Target) ([]*w
 	}
 	var wished []*wish
 	for _, c := range contents {
+		f.copied.Insert(copying{f.rule.Name, c.id})
 		if target.Name == "" {
 			id.Name = c.id.Name
 		}

@@ -61,8 +61,12 @@ func (inv *inventory) List(ctx context.Context, s scope.Scope) (*scope.Listing, 
 
 func (inv *inventory) describe(id object.ID, o made) scope.Resource {
 	e := entry{made: o, id: id, letGo: inv.generator.letsGo(o.origin)}
-	if e.letGo == "" && inv.wishes.once[id] != nil {
+	switch {
+	case e.letGo != "":
+	case inv.wishes.once[id] != nil:
 		e.letGo = "a rule that does not synchronize wants it"
+	case inv.wishes.copied.Has(copying{o.origin.Rule, id}):
+		e.letGo = "it is now the source of the rule that made it"
 	}
 	inv.entries[id.String()] = e
 	r := scope.Resource{

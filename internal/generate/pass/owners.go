@@ -35,15 +35,12 @@ func (o *owners) Owners(ctx context.Context, _ []scope.OwnerKey) (map[scope.Owne
 		return found, nil
 	}
 	wishes := o.evaluate(ctx)
-	wanted := wishes.wanted()
+	spared := sets.New[string]()
 	for _, e := range o.entries {
-		key := ownerOf(e.id, e.origin)
-		if wishes.inDoubt(o.generator, firing{e.origin.Rule, e.origin.Trigger}, e.id.Kind.Kind) {
-			// With no roles, it wants all that it has.
-			found[key] = sweep.Owner{}
-		} else {
-			found[key] = sweep.Owner{Roles: wanted}
+		if wishes.spares(o.generator, e.id, e.origin) {
+			spared.Insert(e.id.String())
 		}
+		found[ownerOf(e.id, e.origin)] = sweep.Owner{Roles: spared}
 	}
 	o.result.Problems = append(o.result.Problems, wishes.problems...)
 	return found, nil

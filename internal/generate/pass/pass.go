@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,8 +68,11 @@ type pass struct {
 
 	account *kube.Client
 	// rules has those that compile.
-	rules  []*rule.Rule
-	result *Result
+	rules []*rule.Rule
+	// ordinary has the firings with objects from when their trigger did not count as generated.
+	// Whoever may annotate a trigger can make it look so, which must not cost it its objects.
+	ordinary sets.Set[firing]
+	result   *Result
 }
 
 // Run makes one pass. What goes wrong with a rule or an object is in the
@@ -93,6 +97,7 @@ func (p *pass) run(ctx context.Context) (*Result, error) {
 		return p.result, p.saveLedger(ctx)
 	}
 	present := p.survey(ctx)
+	p.ordinary = present.ordinaryFirings()
 	wishes := p.evaluate(ctx)
 	p.result.Problems = append(p.result.Problems, wishes.problems...)
 	p.result.Subscriptions = append(p.result.Subscriptions, wishes.subscriptions...)

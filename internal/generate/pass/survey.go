@@ -28,6 +28,16 @@ type survey struct {
 	adoptable sets.Set[object.ID]
 }
 
+func (s *survey) ordinaryFirings() sets.Set[firing] {
+	firings := sets.New[firing]()
+	for _, o := range s.objects {
+		if o.origin.Depth == 0 {
+			firings.Insert(firing{o.origin.Rule, o.origin.Trigger})
+		}
+	}
+	return firings
+}
+
 // survey lists each kind that a rule synchronizes, or once did.
 func (p *pass) survey(ctx context.Context) *survey {
 	s := &survey{listed: map[schema.GroupKind]kube.Resource{}, objects: map[object.ID]made{}, adoptable: sets.New[object.ID]()}

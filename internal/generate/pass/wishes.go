@@ -2,12 +2,12 @@ package pass
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/mooring-project/mooring/internal/generate/kube"
 	"github.com/mooring-project/mooring/internal/generate/object"
+	"github.com/mooring-project/mooring/internal/generate/rule"
 )
 
 // wish is one object that one rule wants for one trigger.
@@ -23,6 +23,11 @@ type wish struct {
 // firing is a rule and, unless it stands for all of them, one trigger.
 type firing struct{ rule, trigger string }
 
+type copying struct {
+	rule   string
+	source object.ID
+}
+
 // wishes is all that a generator wants, and all that could not be worked out.
 type wishes struct {
 	synchronized map[object.ID][]*wish
@@ -30,10 +35,15 @@ type wishes struct {
 	once map[object.ID][]*wish
 
 	unsure sets.Set[firing]
-	// unsureKinds are the kinds of the rules that are unsure as a whole.
-	unsureKinds sets.Set[string]
+	// unsureReach is that of the rules that are unsure as a whole.
+	unsureReach rule.Reach
 	// unsureObjects are wanted if their source, which could not be read, exists.
 	unsureObjects sets.Set[object.ID]
+
+	// copied holds the sources that each rule copies.
+	copied sets.Set[copying]
+	// closing holds the Namespaces among the triggers that are being deleted.
+	closing sets.Set[string]
 
 	problems      []Finding
 	subscriptions []Subscription
@@ -44,8 +54,9 @@ func newWishes() *wishes {
 		synchronized:  map[object.ID][]*wish{},
 		once:          map[object.ID][]*wish{},
 		unsure:        sets.New[firing](),
-		unsureKinds:   sets.New[string](),
 		unsureObjects: sets.New[object.ID](),
+		copied:        sets.New[copying](),
+		closing:       sets.New[string](),
 	}
 }
 
@@ -61,20 +72,17 @@ func (w *wishes) unsureOf(ruleName, trigger string) bool {
 	return w.unsure.HasAny(firing{rule: ruleName}, firing{ruleName, trigger})
 }
 
-// inDoubt reports whether something that could not be worked out may want what a firing made.
-// The objects of a rule that is gone may be wanted by the same rule under a new name.
-func (w *wishes) inDoubt(g Generator, f firing, kind string) bool {
-	return w.unsureOf(f.rule, f.trigger) || w.unsureKinds.Has(strings.ToLower(kind)) && !slices.Contains(g.RuleNames(), f.rule)
-}
-
-// wanted returns the objects that must stay, whichever firing made them.
-func (w *wishes) wanted() sets.Set[string] {
-	ids := sets.New[string]()
-	for id := range w.synchronized {
-		ids.Insert(id.String())
+// spares reports whether an object must stay: some firing wants it, or something that could not be worked out may.
+func (w *wishes) spares(g Generator, id object.ID, origin object.Origin) bool {
+	switch {
+	case w.synchronized[id] != nil || w.unsureObjects.Has(id) || w.unsureOf(origin.Rule, origin.Trigger):
+		return true
+	case w.closing.Has(id.Namespace):
+		// Kubernetes empties the namespace in order: its Pods must not outlast their NetworkPolicies.
+		return true
+	case slices.Contains(g.RuleNames(), origin.Rule):
+		return w.unsureReach.Has(id.Kind.Kind, id.Namespace, id.Name)
 	}
-	for id := range w.unsureObjects {
-		ids.Insert(id.String())
-	}
-	return ids
+	// The objects of a rule that is gone may be wanted by the same rule under a new name.
+	return w.unsureReach.HasKind(id.Kind.Kind)
 }

@@ -124,25 +124,6 @@ func (r *Rule) SourceQueries() []Query {
 	return queries
 }
 
-// KindNames returns, in lower case, the kinds that a rule means to make, even if it does not compile.
-func KindNames(spec v1alpha1.Rule) []string {
-	targets := []v1alpha1.Target{spec.Generate.Target}
-	for _, entry := range spec.Generate.ForEach {
-		targets = append(targets, entry.Target)
-	}
-	var names []string
-	for _, target := range targets {
-		kinds := []string{target.Kind}
-		if target.CloneList != nil {
-			kinds = target.CloneList.Kinds
-		}
-		for _, kind := range kinds {
-			names = append(names, strings.ToLower(kind[strings.LastIndex(kind, "/")+1:]))
-		}
-	}
-	return names
-}
-
 // Explain puts a rule's faults on one line.
 func Explain(faults field.ErrorList) error {
 	texts := make([]string, len(faults))
