@@ -14,7 +14,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [persistentvolumes]
-    verbs: [get]
+    verbs: [get, list]
   # A pod that tolerates the taint stays, and keeps its disks.
   - apiGroups: [""]
     resources: [pods]
