@@ -82,7 +82,7 @@ func TestANewAddressIsPublishedOnlyToTheServiceAsItWasRead(t *testing.T) {
 		require.Len(t, f.patches(), 1)
 		assert.Equal(t, "status", f.patches()[0].GetSubresource())
 		assert.JSONEq(t, `{"metadata": {"uid": "uid-web", "resourceVersion": "7"},
-			"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.2"}]}}}`, string(f.patches()[0].GetPatch()))
+			"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.2", "ipMode": "VIP"}]}}}`, string(f.patches()[0].GetPatch()))
 	})
 }
 
