@@ -3,6 +3,7 @@ package aws
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/pkg/aws/internal/tags"
+	"github.com/mooring-project/mooring/test/awssim"
 )
 
 func TestUnreadableTagsDoNotChangeAHostName(t *testing.T) {
@@ -53,4 +55,24 @@ func TestBetterSubnetsInEveryZoneDoNotStopAClassicLoadBalancer(t *testing.T) {
 		_, narrowed := rulesOf(a.groups(id)[0])["tcp/80-80/"+office]
 		return narrowed
 	}))
+}
+
+func TestTheRulesOfALoadBalancerThatIsNotListedYetSurviveAnotherDeletion(t *testing.T) {
+	a, k := start(t)
+	other := k.Serve("other")
+	a.Configure(func(o *awssim.Options) { o.ReadLag = time.Hour })
+	a.Hook(awssim.Hook{Match: awssim.Action("CreateLoadBalancer"), After: func(awssim.Call) {
+		a.Configure(func(o *awssim.Options) { o.ReadLag = 0 })
+	}})
+	_, err := k.Balancer.EnsureLoadBalancer(t.Context(), k.Name, k.Create("web", fixedPort), k.Nodes)
+	require.ErrorContains(t, err, "LoadBalancerNotFound")
+	require.NoError(t, k.Delete(other.Service))
+	assert.Contains(t, a.nodeRules(), toNodePort+everybody)
+}
+
+func TestAnInstanceThatIsRefusedAsATargetIsNamed(t *testing.T) {
+	a, k := start(t)
+	a.refuse("InvalidTarget", awssim.Action("RegisterTargets"))
+	k.Serve("web")
+	k.RequireEvent("SettingIgnored", "refuses instance "+a.vpc.Instances[0].ID)
 }

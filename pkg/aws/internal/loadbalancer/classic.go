@@ -199,14 +199,14 @@ func (p *pass) ensureInstances(ctx context.Context, lb *elbtypes.LoadBalancerDes
 	instances := func(ids []string) []elbtypes.Instance {
 		return convert(ids, func(id string) elbtypes.Instance { return elbtypes.Instance{InstanceId: &id} })
 	}
-	err := changeMembers(ctx, add, func(ids []string) error {
+	err := p.changeMembers(ctx, add, func(ids []string) error {
 		return write(ctx, p, p.cloud.ELB.RegisterInstancesWithLoadBalancer,
 			&elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: instances(ids)})
 	})
 	if err != nil {
 		return err
 	}
-	return changeMembers(ctx, remove, func(ids []string) error {
+	return p.changeMembers(ctx, remove, func(ids []string) error {
 		return write(ctx, p, p.cloud.ELB.DeregisterInstancesFromLoadBalancer,
 			&elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: lb.LoadBalancerName, Instances: instances(ids)})
 	})

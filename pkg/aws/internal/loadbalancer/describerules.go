@@ -2,6 +2,7 @@ package loadbalancer
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,10 +15,7 @@ import (
 
 // addRules describes the rules that are parts, and those that keep a security group from being deleted.
 func (d description) addRules(attached map[string][]*scope.Resource) {
-	byName := map[string]string{}
-	for arn, lb := range d.network {
-		byName[aws.ToString(lb.LoadBalancerName)] = arn
-	}
+	byName := d.networksByName()
 	marked := markedRules{byPort: map[portKey][]rule{}, unmarked: map[portKey][]rule{}, groups: map[string][]string{}}
 	for _, id := range sortedKeys(d.rules) {
 		switch r := d.rules[id]; {
@@ -41,6 +39,19 @@ func (d description) addRules(attached map[string][]*scope.Resource) {
 	for arn := range d.network {
 		d.addRuleUses(arn, marked)
 	}
+}
+
+// networksByName includes the load balancers that are too new to be listed, whose ARNs end in NAME/ID.
+func (d description) networksByName() map[string]string {
+	byName := map[string]string{}
+	for arn, r := range d.resources {
+		if lb := d.network[arn]; lb != nil {
+			byName[aws.ToString(lb.LoadBalancerName)] = arn
+		} else if r.Kind == kindNetwork {
+			byName[path.Base(path.Dir(arn))] = arn
+		}
+	}
+	return byName
 }
 
 func (d description) addPart(r rule, ours bool) *scope.Resource {

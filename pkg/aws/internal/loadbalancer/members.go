@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -97,15 +98,16 @@ func (p *pass) updateMembers(ctx context.Context) error {
 
 // changeMembers registers or deregisters instances. One that has just stopped
 // fails the whole call, so such a call is halved until it fails alone.
-func changeMembers(ctx context.Context, ids []string, call func([]string) error) error {
+func (p *pass) changeMembers(ctx context.Context, ids []string, call func([]string) error) error {
 	for batch := range slices.Chunk(ids, maxMembersPerCall) {
 		err := call(batch)
 		if code := awsapi.Code(err); code == "InvalidTarget" || code == "InvalidInstance" {
 			if len(batch) == 1 {
 				klog.FromContext(ctx).Error(err, "Skipping an instance that the load balancer refuses", "instance", batch[0])
+				p.Warn(p.service, steward.ReasonSettingIgnored, fmt.Sprintf("the load balancer refuses instance %s: %v", batch[0], err))
 				continue
 			}
-			err = errors.Join(changeMembers(ctx, batch[:len(batch)/2], call), changeMembers(ctx, batch[len(batch)/2:], call))
+			err = errors.Join(p.changeMembers(ctx, batch[:len(batch)/2], call), p.changeMembers(ctx, batch[len(batch)/2:], call))
 		}
 		if err != nil {
 			return err

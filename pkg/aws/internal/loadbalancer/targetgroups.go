@@ -132,13 +132,13 @@ func (p *pass) ensureTargets(ctx context.Context, arn string) error {
 		})
 	}
 	add, remove := p.fleet.change(sortedKeys(ports))
-	err = changeMembers(ctx, add, func(ids []string) error {
+	err = p.changeMembers(ctx, add, func(ids []string) error {
 		return write(ctx, p, p.cloud.ELBv2.RegisterTargets, &elbv2.RegisterTargetsInput{TargetGroupArn: &arn, Targets: targets(ids)})
 	})
 	if err != nil {
 		return err
 	}
-	return changeMembers(ctx, remove, func(ids []string) error {
+	return p.changeMembers(ctx, remove, func(ids []string) error {
 		return write(ctx, p, p.cloud.ELBv2.DeregisterTargets, &elbv2.DeregisterTargetsInput{TargetGroupArn: &arn, Targets: targets(ids)})
 	})
 }
