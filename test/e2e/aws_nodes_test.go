@@ -35,7 +35,7 @@ func newEC2Rig(t *testing.T) ec2Rig {
 	s := &stage.Stage{
 		Cluster: cluster, Dir: dir, Provider: "aws", CloudConfig: filepath.Join(dir, "aws.conf"), ClusterName: vpc.ID, Env: sim.Env(),
 		// Nodes take the same rights on either cloud.
-		ControllerKubeconfig: must(cluster.GrantRights(t.Context(), "vsphere"))(t),
+		ControllerKubeconfig: must(cluster.GrantRights(t.Context(), "aws"))(t),
 	}
 	require.NoError(t, os.WriteFile(s.CloudConfig, []byte(vpc.CloudConfig()), 0o600))
 	return ec2Rig{rig: &rig{Stage: s, t: t, secrets: []string{awssim.SecretAccessKey}}, sim: sim, vpc: vpc}
