@@ -117,6 +117,7 @@ func (v *Volumes) detach(ctx context.Context, id cloud.VolumeID, name types.Node
 }
 
 func (v *Volumes) startDetach(ctx context.Context, r Record, m machine, a cloud.Attachment) error {
+	proceed := func() error { return v.checkOff(ctx, m) }
 	if err := v.refuseOthers(ctx, r); err != nil || a.State == cloud.Detaching {
 		return err
 	}
@@ -125,7 +126,7 @@ func (v *Volumes) startDetach(ctx context.Context, r Record, m machine, a cloud.
 		if boots {
 			return cloud.ErrBootDisk
 		}
-		err = v.Driver.Detach(ctx, r, m.node)
+		err = v.Driver.Detach(ctx, r, m.node, proceed)
 	}
 	return v.settled(ctx, r.ID, err, func(r Record, _ bool) bool {
 		a, has := r.on(m.ids)

@@ -27,6 +27,8 @@ type Record struct {
 	Shared      bool
 	Stamp       scope.Stamp
 	MultiAttach bool
+	// Unsure, on a disk with no attachments, is the failed read that may hide one.
+	Unsure error
 }
 
 // Lister finds a cluster's disks.
@@ -52,7 +54,8 @@ type Driver interface {
 	// Create finds or makes the disk. The size is in whole GiB.
 	Create(ctx context.Context, s scope.Scope, spec cloud.DiskSpec) (cloud.VolumeID, error)
 	Attach(ctx context.Context, disk Record, node *v1.Node) error
-	Detach(ctx context.Context, disk Record, node *v1.Node) error
+	// Detach calls proceed after its own reads, and sends nothing if that fails.
+	Detach(ctx context.Context, disk Record, node *v1.Node, proceed func() error) error
 	// Grow returns the size once the disk has at least these bytes, which it may have already.
 	Grow(ctx context.Context, disk Record, bytes int64) (int64, error)
 	Delete(ctx context.Context, disk scope.Owned) error

@@ -21,6 +21,31 @@ var errNoNode = fmt.Errorf("%w: there is no such Node", cloud.ErrUnknownNode)
 type machine struct {
 	node *v1.Node
 	ids  []string
+	// nodeless means that node only stands in for one.
+	nodeless bool
+}
+
+type offKey struct{}
+
+// OnlyIfOff makes DetachDisk refuse unless the machine is off at its last read before the request.
+// A caller's own check would be as old as the reads of the disk, which can be slow.
+func OnlyIfOff(ctx context.Context) context.Context { return context.WithValue(ctx, offKey{}, true) }
+
+// MustBeOff reports whether ctx comes from OnlyIfOff.
+func MustBeOff(ctx context.Context) bool { return ctx.Value(offKey{}) != nil }
+
+func (v *Volumes) checkOff(ctx context.Context, m machine) error {
+	rule := "the machine must be off"
+	if m.nodeless {
+		rule = "the machine has no Node, so it must be off"
+	} else if !MustBeOff(ctx) {
+		return nil
+	}
+	state, err := v.Driver.MachineState(ctx, m.node)
+	if err == nil && state != nodes.Off {
+		err = fmt.Errorf("%w: %s, and it is %s", cloud.ErrDiskInUse, rule, state)
+	}
+	return err
 }
 
 func (v *Volumes) machineOf(ctx context.Context, name types.NodeName) (machine, error) {
@@ -40,7 +65,7 @@ func (v *Volumes) machineOf(ctx context.Context, name types.NodeName) (machine, 
 	if err != nil {
 		return machine{}, fmt.Errorf("%w: %w", cloud.ErrUnknownNode, err)
 	}
-	return machine{node, ids}, nil
+	return machine{node: node, ids: ids}, nil
 }
 
 // standIn takes a name that no Node has for a machine's id. Kubernetes knows
@@ -57,12 +82,8 @@ func (v *Volumes) standIn(ctx context.Context, r Record, name types.NodeName) (m
 	if node := names[ids[0]]; node != "" {
 		return machine{}, fmt.Errorf("%w: name that machine by its Node, %s", cloud.ErrUnknownNode, node)
 	}
-	m := machine{&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: string(name)}, Spec: v1.NodeSpec{ProviderID: string(name)}}, ids}
-	state, err := v.Driver.MachineState(ctx, m.node)
-	if err == nil && state != nodes.Off {
-		err = fmt.Errorf("%w: the machine has no Node, so it must be off, and it is %s", cloud.ErrDiskInUse, state)
-	}
-	return m, err
+	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: string(name)}, Spec: v1.NodeSpec{ProviderID: string(name)}}
+	return machine{node: node, ids: ids, nodeless: true}, v.refuseUnrelated(ctx, r)
 }
 
 // nodeNames returns the Nodes by machine id.

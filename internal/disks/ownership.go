@@ -90,6 +90,30 @@ func (v *Volumes) refuseUnproven(ctx context.Context, r Record) error {
 	return nil
 }
 
+// refuseUnrelated is for a machine that has no Node, and so may be anyone's. The disk must then be provably this cluster's.
+func (v *Volumes) refuseUnrelated(ctx context.Context, r Record) error {
+	if err := v.refuseUnproven(ctx, r); err != nil || r.Stamp.ClusterUID != "" || r.Under(v.Scope.Name()) {
+		return err
+	}
+	return v.unlessReferenced(ctx, r, errors.New("it lacks the cluster's name, its machine has no Node"))
+}
+
+// refuseStrangers catches a wrong kubeconfig, whose PersistentVolumes would say nothing about the name's disks.
+func (v *Volumes) refuseStrangers(ctx context.Context, records []Record) error {
+	var held []cloud.Attachment
+	for _, r := range records {
+		held = append(held, r.Attachments...)
+	}
+	if len(held) == 0 {
+		return nil
+	}
+	names, err := v.nodeNames(ctx)
+	if err != nil || slices.ContainsFunc(held, func(a cloud.Attachment) bool { return names[a.Machine] != "" }) {
+		return err
+	}
+	return foreign(fmt.Errorf("disks of this cluster name are attached to machines such as %s, and to no Node here; check the kubeconfig", held[0].Machine))
+}
+
 // claimToDelete looks for a namesake among the load balancers too, because most clusters stamp no disk.
 func (v *Volumes) claimToDelete(ctx context.Context, r Record) (scope.Owned, error) {
 	owned, err := claim(v.Scope, r)
@@ -112,6 +136,9 @@ func (v *Volumes) claimToDelete(ctx context.Context, r Record) (scope.Owned, err
 	}
 	if doubt := namesake(v.Scope, r, stamps); doubt != nil {
 		return scope.Owned{}, foreign(doubt)
+	}
+	if err := v.refuseStrangers(ctx, records); err != nil {
+		return scope.Owned{}, err
 	}
 	return owned, nil
 }

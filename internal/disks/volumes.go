@@ -77,6 +77,9 @@ func (v *Volumes) DescribeDisks(ctx context.Context, ids []cloud.VolumeID) (map[
 	}
 	records := make([]Record, 0, len(found))
 	for _, r := range found {
+		if err := r.certain(); err != nil {
+			return nil, err
+		}
 		records = append(records, r)
 	}
 	disks, err := v.present(ctx, records, nil)
@@ -147,7 +150,18 @@ func (v *Volumes) describe(ctx context.Context, ids []cloud.VolumeID) (map[cloud
 func (v *Volumes) find(ctx context.Context, id cloud.VolumeID) (Record, bool, error) {
 	found, err := v.describe(ctx, []cloud.VolumeID{id})
 	r, exists := found[id]
-	return r, exists, err
+	if err := cmp.Or(err, r.certain()); err != nil {
+		return Record{}, false, err
+	}
+	return r, exists, nil
+}
+
+// certain is not asked for in a wait: there the machine's own part of the cloud has accepted the change.
+func (r Record) certain() error {
+	if r.Unsure == nil {
+		return nil
+	}
+	return fmt.Errorf("%s may be attached to a machine that cannot be read: %w", r.ID, r.Unsure)
 }
 
 // usable returns a disk that exists and that may be attached or resized.

@@ -76,7 +76,8 @@ type Volumes interface {
 	// If the disk is missing or is not attached to that machine, which may be gone,
 	// it logs a warning and returns "". If the Node is gone and the disk is attached
 	// anywhere, it fails with ErrUnknownNode. An Attachment's Machine may then
-	// stand in for the name, provided that the machine is off and has no Node.
+	// stand in for the name, provided that the machine is off and has no Node, and
+	// that the disk has the cluster's name or a PersistentVolume.
 	DetachDisk(ctx context.Context, disk VolumeID, node types.NodeName) (devicePath string, err error)
 	// ResizeDisk grows a disk to at least this size, in whole GiB, and returns its size. It never shrinks one.
 	ResizeDisk(ctx context.Context, disk VolumeID, bytes int64) (newBytes int64, err error)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/ktesting"
 
+	"github.com/mooring-project/mooring/internal/disks"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
@@ -18,6 +19,8 @@ var detachCases = map[string]func(*Cluster){
 	"a boot disk is never detached":                           bootDisk,
 	"a stuck detachment is an error, and is not forced":       stuckDetach,
 	"a machine with no Node loses a disk only when it is off": machineWithoutNode,
+	"a stranger's stopped machine keeps its disk":             strangersMachine,
+	"a detach that needs the machine off checks for itself":   onlyIfOff,
 }
 
 func (c *Cluster) nothingToDetach(id cloud.VolumeID, node types.NodeName) {
@@ -97,5 +100,28 @@ func machineWithoutNode(c *Cluster) {
 
 	c.Cloud.Stop(node)
 	require.NoError(c, c.detaching(id, machine)())
+	c.RequireHolders(id, 0)
+}
+
+func strangersMachine(c *Cluster) {
+	stranger := c.Cloud.NewNode("stranger")
+	id, source := c.Cloud.CSIDisk("")
+	c.Cloud.Attach(id, stranger)
+	c.Cloud.Stop(stranger)
+	machine := types.NodeName(c.Describe(id).Attachments[0].Machine)
+	c.refused(cloud.ErrForeignDisk, c.detaching(id, machine))
+
+	c.AddVolume(source)
+	require.NoError(c, c.detaching(id, machine)())
+	c.RequireHolders(id, 0)
+}
+
+func onlyIfOff(c *Cluster) {
+	node := c.AddNode("a")
+	id := c.InUse(node)
+	detaching := func() error { return errOf(c.DetachDisk(disks.OnlyIfOff(c.Context()), id, "a")) }
+	c.refused(cloud.ErrDiskInUse, detaching)
+	c.Cloud.Stop(node)
+	require.NoError(c, detaching())
 	c.RequireHolders(id, 0)
 }

@@ -21,6 +21,7 @@ var ownershipCases = map[string]func(*Cluster){
 	"a namesake puts the unstamped disks out of reach":  namesake,
 	"sweeps and teardowns list disks, and delete none":  neverSwept,
 	"disks that cannot be listed are a gap in an audit": gap,
+	"a wrong kubeconfig deletes no unstamped disk":      wrongKubeconfig,
 }
 
 func othersDisks(c *Cluster) {
@@ -69,6 +70,15 @@ func namesake(c *Cluster) {
 
 	c.AddVolume(source)
 	require.NoError(c, c.attaching(unstamped, "a")())
+}
+
+func wrongKubeconfig(c *Cluster) {
+	node := c.AddNode("a")
+	c.InUse(c.Cloud.NewNode("stranger"))
+	idle, _ := c.Cloud.CSIDisk(ClusterName)
+	c.refused(cloud.ErrForeignDisk, c.deleting(idle))
+	c.InUse(node)
+	require.NoError(c, c.deleting(idle)())
 }
 
 // AddVolume creates the cluster's one PersistentVolume.

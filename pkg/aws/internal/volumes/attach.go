@@ -106,8 +106,11 @@ func (d *Driver) Attach(ctx context.Context, disk disks.Record, node *v1.Node) e
 }
 
 // Detach implements disks.Driver. It names the instance, so that no other can lose the volume.
-func (d *Driver) Detach(ctx context.Context, disk disks.Record, node *v1.Node) error {
+func (d *Driver) Detach(ctx context.Context, disk disks.Record, node *v1.Node, proceed func() error) error {
 	id, err := instanceID(node.Spec.ProviderID)
+	if err == nil {
+		err = proceed()
+	}
 	if err != nil {
 		return err
 	}

@@ -63,8 +63,11 @@ func (d *Driver) Boots(ctx context.Context, disk disks.Record, node *v1.Node) (b
 }
 
 // Detach implements disks.Driver.
-func (d *Driver) Detach(ctx context.Context, record disks.Record, node *v1.Node) error {
+func (d *Driver) Detach(ctx context.Context, record disks.Record, node *v1.Node, proceed func() error) error {
 	disk, h, err := d.holding(ctx, record.ID, node)
+	if err == nil {
+		err = proceed()
+	}
 	if err != nil {
 		return err
 	}

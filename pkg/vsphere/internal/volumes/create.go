@@ -194,6 +194,8 @@ func (d *Driver) Delete(ctx context.Context, owned scope.Owned) error {
 		return err
 	case len(disk.Attachments) > 0:
 		return fmt.Errorf("%w: it has just been attached", cloud.ErrDiskInUse)
+	case disk.Unsure != nil:
+		return disk.Unsure
 	}
 	return disk.site.run(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
 		return refOf(vslm.NewObjectManager(session.Vim).Delete(ctx, disk.store.Ref, string(disk.ID)))

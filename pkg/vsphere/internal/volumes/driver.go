@@ -2,6 +2,7 @@
 package volumes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,22 +73,37 @@ func (d *Driver) List(ctx context.Context, cluster string) ([]disks.Record, erro
 	return slices.Collect(maps.Values(records)), err
 }
 
-// fetch calls a disk missing only if every vCenter answered in full.
 func (d *Driver) fetch(ctx context.Context, ids []cloud.VolumeID) (map[cloud.VolumeID]answer, error) {
-	found, err := d.everywhere(func(s *site) ([]located, error) { return s.find(ctx, ids) })
+	failures := make([]error, len(d.sites))
+	found, _ := d.everywhere(func(s *site) ([]located, error) { // each failure is in failures
+		found, err := s.find(ctx, ids)
+		failures[slices.Index(d.sites, s)] = err
+		return found, nil
+	})
+	return answersFor(ids, found, slices.DeleteFunc(failures, func(err error) bool { return err == nil })), nil
+}
+
+// answersFor calls a disk missing, or surely unattached, only if every vCenter that may have it answered.
+func answersFor(ids []cloud.VolumeID, found []located, failures []error) map[cloud.VolumeID]answer {
 	answers := map[cloud.VolumeID]answer{}
 	for _, disk := range found {
 		// vCenters that share a datastore each know only their own VMs.
-		if earlier, twice := answers[disk.ID]; !twice || len(earlier.disk.Attachments) == 0 {
-			answers[disk.ID] = answer{disk: disk}
+		earlier := answers[disk.ID].disk
+		if len(earlier.Attachments) > 0 {
+			continue
 		}
+		if len(disk.Attachments) == 0 {
+			hiding := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return !mayHide(err, disk.store) })
+			disk.Unsure = cmp.Or(disk.Unsure, earlier.Unsure, errors.Join(hiding...))
+		}
+		answers[disk.ID] = answer{disk: disk}
 	}
 	for _, id := range ids {
-		if _, exists := answers[id]; !exists && err != nil {
-			answers[id] = answer{err: fmt.Errorf("%s may be where it cannot be looked for: %w", id, err)}
+		if _, exists := answers[id]; !exists && len(failures) > 0 {
+			answers[id] = answer{err: fmt.Errorf("%s may be where it cannot be looked for: %w", id, errors.Join(failures...))}
 		}
 	}
-	return answers, nil
+	return answers
 }
 
 // Describe implements disks.Driver.

@@ -28,6 +28,8 @@ type hardware struct {
 	uuid      string
 	devices   object.VirtualDeviceList
 	bootOrder []types.BaseVirtualMachineBootOptionsBootableDevice
+	// withheld is why the devices could not be read.
+	withheld error
 }
 
 // readHardware reads the whole vCenter, since a VM in any datacenter may hold a disk.
@@ -46,6 +48,9 @@ func readHardware(ctx context.Context, session *vcenter.Session) ([]hardware, er
 func hardwareOf(vm vcenter.Object[mo.VirtualMachine]) hardware {
 	config := cmp.Or(vm.Value.Config, &types.VirtualMachineConfigInfo{})
 	h := hardware{ref: vm.Ref, uuid: cmp.Or(strings.ToLower(config.Uuid), vm.Ref.Value), devices: config.Hardware.Device}
+	if len(h.devices) == 0 {
+		h.withheld = vm.Err
+	}
 	if config.BootOptions != nil {
 		h.bootOrder = config.BootOptions.BootOrder
 	}

@@ -54,6 +54,9 @@ func (s *site) describe(store datastore, config types.VStorageObjectConfigInfo, 
 			Machine: h.vm.uuid, Device: cmp.Or(pathOf(h.device), backing.FilePath), State: cloud.Attached, DiesWithMachine: !disk.kept,
 		})
 	}
+	if i := slices.IndexFunc(machines, func(vm hardware) bool { return vm.withheld != nil }); i >= 0 && len(disk.holders) == 0 {
+		disk.Unsure = machines[i].withheld
+	}
 	return disk
 }
 

@@ -116,10 +116,39 @@ func homesOf(ctx context.Context, session *vcenter.Session, stores []datastore, 
 		if i := slices.IndexFunc(held, func(on []types.ID) bool { return slices.Contains(on, types.ID{Id: string(id)}) }); i >= 0 {
 			homes[id] = stores[i]
 		} else if unread == nil {
-			unread = errors.Join(errs...)
+			unread = unreadAmong(stores, errs)
 		}
 	}
 	return homes, unread
+}
+
+// unreadStoresError is a vCenter's answer for all but some datastores.
+type unreadStoresError struct {
+	urls  []string
+	cause error
+}
+
+func (e *unreadStoresError) Error() string { return e.cause.Error() }
+
+func (e *unreadStoresError) Unwrap() error { return e.cause }
+
+func unreadAmong(stores []datastore, errs []error) error {
+	unread := &unreadStoresError{cause: errors.Join(errs...)}
+	if unread.cause == nil {
+		return nil
+	}
+	for i, err := range errs {
+		if err != nil {
+			unread.urls = append(unread.urls, stores[i].Value.Summary.Url)
+		}
+	}
+	return unread
+}
+
+// mayHide reports whether a vCenter that failed in this way may have the datastore too.
+func mayHide(failure error, store datastore) bool {
+	var unread *unreadStoresError
+	return !errors.As(failure, &unread) || slices.Contains(unread.urls, store.Value.Summary.Url)
 }
 
 // read describes the disks, without those that have been deleted since they were listed.
