@@ -114,7 +114,8 @@ func networkOf(route ec2types.Route) (netip.Prefix, bool) {
 }
 
 func static(route ec2types.Route) bool {
-	return route.Origin != ec2types.RouteOriginEnableVgwRoutePropagation && aws.ToString(route.GatewayId) != "local"
+	learned := route.Origin == ec2types.RouteOriginEnableVgwRoutePropagation || route.Origin == ec2types.RouteOriginAdvertisement
+	return !learned && aws.ToString(route.GatewayId) != "local"
 }
 
 // destination returns a network in the parameter of its family.
