@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/mooring-project/mooring/internal/generate/manifest"
@@ -128,20 +127,10 @@ func (a *app) generatorsIn(documents []document) ([]client.Object, error) {
 }
 
 func openRunner(flags kubeFlags) (runner *pass.Runner, namespace string, err error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = flags.path, nil, false
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: flags.context})
-	config, err := kubeconfig.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errNoKubeconfig
-	}
-	if err == nil {
-		namespace, _, err = kubeconfig.Namespace()
-	}
+	config, namespace, err := flags.load()
 	if err != nil {
-		return nil, "", fmt.Errorf("loading the kubeconfig: %w", err)
+		return nil, "", err
 	}
-	config.QPS, config.Burst = kubeRate, kubeRate
 	runner, err = pass.NewRunner(config)
 	return runner, namespace, err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -106,8 +105,9 @@ func (a *app) printManifests(objects []*unstructured.Unstructured) error {
 }
 
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	text, err := safeJSON(value)
+	if err == nil {
+		_, err = fmt.Fprint(a.out, text)
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -16,20 +17,32 @@ var errNoKubeconfig = errors.New("no kubeconfig names a cluster: pass --kubeconf
 
 type kubeFlags struct{ path, context string }
 
-// connect finds the cluster as kubectl does, but never falls back on localhost.
-// It makes no request. A timeout other than zero bounds each one.
-func connect(flags kubeFlags, timeout time.Duration) (kubernetes.Interface, error) {
+// load finds the cluster as kubectl does, but never falls back on localhost. It makes no request.
+func (f kubeFlags) load() (config *rest.Config, namespace string, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = flags.path, nil, false
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: flags.context}
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = f.path, nil, false
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+	config, err = kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errNoKubeconfig
+		return nil, "", errNoKubeconfig
+	}
+	if err == nil {
+		namespace, _, err = kubeconfig.Namespace()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+		return nil, "", fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	config.QPS, config.Burst, config.Timeout = kubeRate, kubeRate, timeout
+	config.QPS, config.Burst = kubeRate, kubeRate
+	return config, namespace, nil
+}
+
+// connect returns a client. A timeout other than zero bounds each of its requests.
+func connect(flags kubeFlags, timeout time.Duration) (kubernetes.Interface, error) {
+	config, _, err := flags.load()
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = timeout
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)

@@ -101,7 +101,7 @@ func (r report) orphansRemain() bool { return slices.ContainsFunc(r.Resources, e
 func (r report) json() (string, error) { return safeJSON(r) }
 
 // safeJSON escapes the unprintable characters that encoding/json lets through.
-func safeJSON[Report report | volumeReport](r Report) (string, error) {
+func safeJSON(r any) (string, error) {
 	var encoded, escaped strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

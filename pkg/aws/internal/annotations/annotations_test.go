@@ -93,6 +93,14 @@ func TestListsTolerateSpacesRepeatsAndStrayCommas(t *testing.T) {
 	assert.Equal(t, Options{SecurityGroups: []string{"sg-2", "sg-1"}, Tags: tags.Map{"a": "1=2", "b": "", "c": ""}}, o)
 }
 
+func TestUpperCaseTCPIsTheOnlyOtherSpellingOfABackendProtocol(t *testing.T) {
+	o, err := Parse(map[string]string{Prefix + "backend-protocol": "TCP"})
+	require.NoError(t, err)
+	assert.Equal(t, "tcp", o.BackendProtocol)
+	_, err = Parse(map[string]string{Prefix + "backend-protocol": "HTTP"})
+	assert.Error(t, err)
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(uint8(3), "a=b,c")
 	f.Add(uint8(8), "443,https")

@@ -51,7 +51,7 @@ var declarations = []declaration{
 	{name: Prefix + "ssl-negotiation-policy", fallback: "left as it is", help: "The security policy of TLS listeners.",
 		value: text("a policy name", `^[A-Za-z0-9-]*$`, func(o *Options) *string { return &o.TLSPolicy })},
 	{name: Prefix + "backend-protocol", fallback: "`tcp`",
-		value: text("`tcp`, `ssl`, `http` or `https`", `^(tcp|ssl|http|https|)$`, func(o *Options) *string { return &o.BackendProtocol }),
+		value: value{"`tcp`, `ssl`, `http` or `https`", backendProtocol},
 		help: "What the Pods speak. Classic: on a TLS port, `http` and `https` give an HTTPS listener and the others an SSL one; " +
 			"elsewhere, `http` gives an HTTP listener. Network: `ssl` encrypts again behind TLS ports."},
 	{name: Prefix + "proxy-protocol", only: classic, fallback: "off", help: "Sends the PROXY header to every node port.",

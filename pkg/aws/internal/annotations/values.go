@@ -49,6 +49,15 @@ func text(allowed, pattern string, field func(*Options) *string) value {
 	}}
 }
 
+// backendProtocol lets only tcp be written in another case. cloud-provider-aws
+// treated an upper-case HTTP as tcp, so reading it as http would change a running listener.
+func backendProtocol(o *Options, text string) bool {
+	if o.BackendProtocol = text; strings.EqualFold(text, "tcp") {
+		o.BackendProtocol = "tcp"
+	}
+	return slices.Contains([]string{"", "tcp", "ssl", "http", "https"}, o.BackendProtocol)
+}
+
 // boolean and number take an empty value for an unset one, which is how a chart leaves it.
 func boolean(field func(*Options) *bool) value {
 	return value{"`true` or `false`", func(o *Options, text string) bool {
