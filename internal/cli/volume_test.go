@@ -280,3 +280,23 @@ func TestBadVolumeInputNamesItsCause(t *testing.T) {
 		f.changesNothing(line, exitTrouble).cannotRun(cause)
 	}
 }
+
+func TestDetachBelievesAReadyKubeletDespiteALeftoverTaint(t *testing.T) {
+	f := newDiskFixture(t)
+	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a"}}
+	node.Spec.Taints = []v1.Taint{{Key: v1.TaintNodeOutOfService, Effect: v1.TaintEffectNoExecute}}
+	node.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}
+	node.Status.VolumesInUse = []v1.UniqueVolumeName{"kubernetes.io/csi/" + memdisks.Driver + "^vol-data"}
+	f.add(node)
+	f.changesNothing("detach data --node a -y", exitTrouble).cannotRun("as mounted")
+}
+
+func TestAVolumeOfARenamedCSIDriverStillProtectsItsDisk(t *testing.T) {
+	f := newDiskFixture(t)
+	for name, handle := range map[string]string{"renamed": "vol-free", "lookalike": "vol-elsewhere", "share": "nfs#1"} {
+		source := v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{Driver: "other.example.com", VolumeHandle: handle}}
+		f.add(&v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.PersistentVolumeSpec{PersistentVolumeSource: source}})
+	}
+	f.changesNothing("delete vol-free -y", exitTrouble).cannotRun("belongs to PersistentVolume renamed")
+	assert.NotContains(t, f.changesNothing("list", exitDone).stdout, "vol-elsewhere")
+}

@@ -136,14 +136,20 @@ func (s *volumeSession) refuseInUse(ctx context.Context, disk diskFacts, name ty
 	if err != nil {
 		return unreadable(ctx, fmt.Errorf("reading the Node: %w", err))
 	}
-	if slices.ContainsFunc(node.Status.VolumesInUse, disk.isNamed) &&
-		!slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool { return taint.Key == v1.TaintNodeOutOfService }) {
+	if slices.ContainsFunc(node.Status.VolumesInUse, disk.isNamed) && !outOfService(node) {
 		return &refusal{
 			reason: fmt.Sprintf("the kubelet of %s last reported disk %s as mounted", name, disk.ID),
 			advice: []string{"Wait for it to unmount the disk. No flag lifts this.", fence},
 		}
 	}
 	return nil
+}
+
+// outOfService does not believe a taint that has outlasted the outage: the kubelet of a ready Node is alive.
+func outOfService(node *v1.Node) bool {
+	ready := func(c v1.NodeCondition) bool { return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue }
+	return !slices.ContainsFunc(node.Status.Conditions, ready) &&
+		slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool { return taint.Key == v1.TaintNodeOutOfService })
 }
 
 // isNamed reports whether a name in a Node's status, which ends in the volume's handle, is this disk's.

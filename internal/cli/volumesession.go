@@ -94,7 +94,7 @@ func (s *volumeSession) inspect(ctx context.Context, names []string) ([]diskFact
 		for _, disk := range tagged {
 			disks[disk.ID] = disk
 		}
-		wanted = slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(id cloud.VolumeID) bool { return disks[id].ID != "" })
+		wanted = slices.DeleteFunc(slices.Sorted(maps.Keys(records)), func(id cloud.VolumeID) bool { return disks[id].ID != "" || records[id].Guessed })
 	}
 	for _, name := range names {
 		id, err := s.resolve(name, records)

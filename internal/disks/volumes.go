@@ -96,6 +96,9 @@ func (v *Volumes) DescribeDisks(ctx context.Context, ids []cloud.VolumeID) (map[
 // DisksAreAttached implements cloud.Volumes.
 func (v *Volumes) DisksAreAttached(ctx context.Context, ids []cloud.VolumeID, name types.NodeName) (map[cloud.VolumeID]bool, error) {
 	m, err := v.machineOf(ctx, name)
+	if machineIDs, invalid := v.Driver.MachineIDs(string(name)); errors.Is(err, errNoNode) && invalid == nil {
+		m, err = machine{ids: machineIDs}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

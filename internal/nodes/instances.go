@@ -83,7 +83,12 @@ func (i *Instances) State(ctx context.Context, node *v1.Node) (Machine, error) {
 	if i.leftAlone(node) {
 		return Machine{State: Unknown}, ErrLeftAlone
 	}
-	return i.machine(ctx, node, 0)
+	machine, err := i.machine(ctx, node, 0)
+	if machine.State == Gone && i.config.KeepBecause != "" {
+		// The operator expects machines to run where they cannot be seen, as in a move between vCenters.
+		return Machine{State: Unknown, Detail: "no machine was found, but " + i.config.KeepBecause}, nil
+	}
+	return machine, err
 }
 
 // machine lets Gone stand only where the cloud's silence means something.

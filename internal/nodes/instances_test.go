@@ -86,6 +86,14 @@ func TestNodeSurvives(t *testing.T) {
 	}
 }
 
+func TestAMissingMachineIsNotCalledGoneWhereNodesAreKept(t *testing.T) {
+	w := newWorld(t, Gone)
+	w.config.KeepBecause = "of a setting"
+	machine, err := w.State(t.Context(), w.node)
+	require.NoError(t, err)
+	assert.Equal(t, Unknown, machine.State)
+}
+
 func TestYoungNodeIsSpared(t *testing.T) {
 	w := newWorld(t, Gone)
 	w.node.CreationTimestamp = metav1.NewTime(w.clock.Now())

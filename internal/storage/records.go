@@ -19,6 +19,8 @@ type Record struct {
 	// Volumes usually has one entry, but nothing stops several from naming the same disk.
 	Volumes     []*v1.PersistentVolume
 	Attachments []*storagev1.VolumeAttachment
+	// Guessed means that only an unknown CSI driver's handle names the disk, which may be no disk at all.
+	Guessed bool
 }
 
 // AttachmentTo returns the VolumeAttachment for a Node, or nil.
@@ -47,8 +49,14 @@ func Records(ctx context.Context, client kubernetes.Interface, volumes cloud.Vol
 		if err != nil {
 			return nil, fmt.Errorf("finding the disk of PersistentVolume %s: %w", volume.Name, err)
 		}
+		guessed := id == "" && volume.Spec.CSI != nil
+		if guessed {
+			// The cloud's driver can be installed under another name. A handle of another form gives no id.
+			id, _ = volumes.ParseID(volume.Spec.CSI.VolumeHandle)
+		}
 		disks[volume.Name] = id
-		records[id] = Record{Volumes: append(records[id].Volumes, volume)}
+		earlier, known := records[id]
+		records[id] = Record{Volumes: append(earlier.Volumes, volume), Guessed: guessed && (!known || earlier.Guessed)}
 	}
 	for _, attachment := range attachments {
 		var id cloud.VolumeID
@@ -59,7 +67,9 @@ func Records(ctx context.Context, client kubernetes.Interface, volumes cloud.Vol
 				return nil, fmt.Errorf("finding the disk of VolumeAttachment %s: %w", attachment.Name, err)
 			}
 		}
-		records[id] = Record{Volumes: records[id].Volumes, Attachments: append(records[id].Attachments, attachment)}
+		record := records[id]
+		record.Attachments = append(record.Attachments, attachment)
+		records[id] = record
 	}
 	delete(records, "")
 	return records, nil

@@ -63,7 +63,7 @@ type Volumes interface {
 	// DescribeDisks describes disks, however they are tagged. It leaves out those that do not exist.
 	DescribeDisks(ctx context.Context, disks []VolumeID) (map[VolumeID]Disk, error)
 	// DisksAreAttached says of each disk whether the Node's machine has it, in any AttachmentState.
-	// A machine that is gone has none. A Node that is gone is ErrUnknownNode.
+	// A machine that is gone has none. A Node that is gone is ErrUnknownNode, but its machine's id may stand in.
 	DisksAreAttached(ctx context.Context, disks []VolumeID, node types.NodeName) (map[VolumeID]bool, error)
 
 	// CreateDisk makes a disk that is tagged and stamped from the start. A repeat returns the same disk.

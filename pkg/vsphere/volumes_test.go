@@ -165,6 +165,21 @@ func TestACloneWithTheNodesUUIDKeepsItsDisk(t *testing.T) {
 	c.RequireHolders(id, 1)
 }
 
+func TestAVMWithNoNodeIsKnownByItsUUIDInEitherByteOrder(t *testing.T) {
+	s, c := startDisks(t)
+	require.NoError(t, s.AddVM(t.Context(), vcsim.VM{Name: "left", UUID: "01020304-0506-0708-090a-0b0c0d0e0f10"}))
+	left := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "left"}}
+	id := c.InUse(left)
+	s.Stop(left)
+	const swapped = "04030201-0605-0807-090a-0b0c0d0e0f10"
+	attached, err := c.DisksAreAttached(t.Context(), []cloud.VolumeID{id}, swapped)
+	require.NoError(t, err)
+	assert.True(t, attached[id])
+	_, err = c.DetachDisk(t.Context(), id, swapped)
+	require.NoError(t, err)
+	c.RequireHolders(id, 0)
+}
+
 func TestACreationThatOutlastsItsCallerIsNotRepeated(t *testing.T) {
 	s, c := startDisks(t)
 	release := s.StickDisk("data")

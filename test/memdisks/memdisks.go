@@ -105,12 +105,13 @@ func (c *Cloud) DescribeDisks(ctx context.Context, ids []cloud.VolumeID) (map[cl
 
 // DisksAreAttached implements cloud.Volumes.
 func (c *Cloud) DisksAreAttached(ctx context.Context, ids []cloud.VolumeID, node types.NodeName) (map[cloud.VolumeID]bool, error) {
-	if c.lacks(node) {
+	name, isMachine := strings.CutPrefix(string(node), "i-")
+	if !isMachine && c.lacks(node) {
 		return nil, cloud.ErrUnknownNode
 	}
 	attached, disks := map[cloud.VolumeID]bool{}, c.All()
 	for _, id := range ids {
-		attached[id] = slices.Contains(disks[id].Attachments, On(string(node)))
+		attached[id] = slices.Contains(disks[id].Attachments, On(name))
 	}
 	return attached, c.before(ctx, "DisksAreAttached", "")
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	clouddisks "github.com/mooring-project/mooring/internal/disks"
 	"github.com/mooring-project/mooring/internal/nodes"
 	"github.com/mooring-project/mooring/internal/storage"
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -77,22 +78,18 @@ func (i *incident) diskOf(ctx context.Context, source storagev1.VolumeAttachment
 // held returns those of the disks that the Node's machine has. It works for a deleted Node too.
 func (i *incident) held(ctx context.Context, named map[cloud.VolumeID]namedDisk) ([]cloud.VolumeID, error) {
 	ids := slices.Sorted(maps.Keys(named))
-	if len(ids) == 0 {
+	target := i.node.Name
+	if i.deleted {
+		target = cluster.InstanceID(i.node)
+	}
+	if len(ids) == 0 || target == "" {
 		return nil, nil
 	}
-	if !i.deleted {
-		attached, err := i.config.Volumes.DisksAreAttached(ctx, ids, types.NodeName(i.node.Name))
-		if err != nil {
-			return nil, fmt.Errorf("looking up the machine's disks: %w", err)
-		}
-		return slices.DeleteFunc(ids, func(id cloud.VolumeID) bool { return !attached[id] }), nil
-	}
-	disks, err := i.config.Volumes.DescribeDisks(ctx, ids)
+	attached, err := i.config.Volumes.DisksAreAttached(ctx, ids, types.NodeName(target))
 	if err != nil {
 		return nil, fmt.Errorf("looking up the machine's disks: %w", err)
 	}
-	onMachine := func(a cloud.Attachment) bool { return a.Machine == cluster.InstanceID(i.node) }
-	return slices.DeleteFunc(ids, func(id cloud.VolumeID) bool { return !slices.ContainsFunc(disks[id].Attachments, onMachine) }), nil
+	return slices.DeleteFunc(ids, func(id cloud.VolumeID) bool { return !attached[id] }), nil
 }
 
 // staleAttachment returns a disk that Kubernetes takes to be on the machine, and that is not.
@@ -195,7 +192,7 @@ func (i *incident) detach(ctx context.Context, id cloud.VolumeID) error {
 		return nil
 	}
 	i.tellOnce(ctx, reasonDetaching, "Detaching disk %s, which the CSI driver has not freed in %s", id, driverWait)
-	device, err := i.config.Volumes.DetachDisk(ctx, id, types.NodeName(target))
+	device, err := i.config.Volumes.DetachDisk(clouddisks.OnlyIfOff(ctx), id, types.NodeName(target))
 	if err != nil {
 		return fmt.Errorf("detaching disk %s: %w", id, err)
 	}

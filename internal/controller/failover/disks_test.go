@@ -13,6 +13,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/mooring-project/mooring/internal/disks"
 	"github.com/mooring-project/mooring/internal/nodes"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/test/memdisks"
@@ -212,5 +213,18 @@ func TestAGoneMachineIsFencedBeforeItsNodeIsDeleted(t *testing.T) {
 		require.NoError(f.t, f.kube.Tracker().Delete(nodeResource, "", "a"))
 		f.wait(time.Hour)
 		assert.Equal(f.t, []string{reasonFenced}, f.reasons())
+	})
+}
+
+func TestEachDetachAsksTheBackEndForALastLookAtTheMachine(t *testing.T) {
+	simulate(t, func(f *fixture) {
+		f.on("DetachDisk", func(ctx context.Context, _ cloud.VolumeID) error {
+			assert.True(f.t, disks.MustBeOff(ctx))
+			return nil
+		})
+		f.start()
+		f.crash("a", nodes.Off)
+		f.wait(time.Minute)
+		assert.Empty(f.t, f.attached())
 	})
 }
