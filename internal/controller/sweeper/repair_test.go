@@ -160,7 +160,7 @@ func TestRepairChoosesTheSameNodesAsTheServiceController(t *testing.T) {
 		cordoned.Spec = v1.NodeSpec{Unschedulable: true, Taints: []v1.Taint{{Key: v1.TaintNodeUnschedulable}}}
 		scaledDown.Spec.Taints = []v1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}}
 		deleted.DeletionTimestamp = new(metav1.Now())
-		objects := []runtime.Object{service("web"), node("plain"), notReady, cordoned, scaledDown, deleted}
+		objects := []runtime.Object{node("plain"), notReady, cordoned, scaledDown, deleted}
 		for _, value := range []string{"", "true", "false", "0", "no"} {
 			labelled := node("label-" + value)
 			labelled.Labels = map[string]string{v1.LabelNodeExcludeBalancers: value}
@@ -172,6 +172,9 @@ func TestRepairChoosesTheSameNodesAsTheServiceController(t *testing.T) {
 		require.NoError(t, err)
 		go framework.Run(t.Context(), 1, controllermetrics.NewControllerManagerMetrics("test"))
 		f.start(t)
+		// The framework's own cache has a data race when it syncs Nodes and a new Service at once.
+		f.after(10 * time.Second)
+		require.NoError(t, f.client.Tracker().Add(service("web")))
 
 		first, second := f.after(time.Minute), f.after(interval)
 		require.Len(t, first.ensured, 1)
