@@ -30,7 +30,7 @@ func TestARuleThatAnOrphanNeedsDoesNotKeepTheFinalizer(t *testing.T) {
 func TestRulesWithoutTheirLoadBalancerDoNotKeepARetainingService(t *testing.T) {
 	a, k := start(t)
 	web := k.Serve("web", retained)
-	a.Remove(a.Fronts()[0])
+	a.loseBalancer(k)
 	require.NoError(t, k.Delete(web.Service))
 	require.NoError(t, k.Sweep())
 	assert.Empty(t, a.nodeRules())

@@ -160,3 +160,11 @@ func sweepAll(t *testing.T, k *contract.Cluster) *sweep.Plan {
 	require.NoError(t, err)
 	return plan
 }
+
+// loseBalancer deletes the only load balancer behind the controller's back, once
+// a listing has shown it. Before that, its absence could be a list that lags.
+func (a *account) loseBalancer(k *contract.Cluster) {
+	a.t.Helper()
+	require.NoError(a.t, k.SweepOnce())
+	a.Remove(a.Fronts()[0])
+}

@@ -63,8 +63,9 @@ func TestLeftoverRulesPassToTheServiceThatHasTheirNodePort(t *testing.T) {
 	a, k := start(t)
 	const dropped, added = "192.0.2.0/25", "192.0.2.128/25"
 	empty := a.IDs()
-	k.ForceDelete(k.Serve("old", fixedPort, ranges(office, partner, dropped)).Service)
-	a.Remove(a.Fronts()[0])
+	old := k.Serve("old", fixedPort, ranges(office, partner, dropped))
+	a.loseBalancer(k)
+	k.ForceDelete(old.Service)
 
 	web := k.Create("web", fixedPort, ranges(office, partner))
 	change(t, a, k, web)

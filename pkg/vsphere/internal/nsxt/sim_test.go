@@ -75,7 +75,7 @@ func loadBalancer() []Object {
 	return objects
 }
 
-func TestEveryTypeIsWrittenReadRewrittenAndDeleted(t *testing.T) {
+func TestEachLoadBalancerTypeIsWrittenReadRewrittenAndDeleted(t *testing.T) {
 	sim := newSim(t)
 	c := simClient(t, sim)
 	scenery := sim.Snapshot()
@@ -97,7 +97,7 @@ func TestEveryTypeIsWrittenReadRewrittenAndDeleted(t *testing.T) {
 
 	sim.ResetLog()
 	assert.Empty(t, c.Delete(t.Context(), loadBalancer()))
-	assert.Equal(t, len(kinds), sim.Counts().Requests, "one type a call")
+	assert.Equal(t, len(loadBalancer()), sim.Counts().Requests, "one type a call")
 	assert.Equal(t, scenery, sim.Snapshot(), "the IP pool and the domain are untouched")
 
 	marked := mustList(t, c, Pools)
