@@ -180,6 +180,21 @@ func TestTheCapIsTenOwnersOrAFifth(t *testing.T) {
 	}
 }
 
+func TestManyNodesDoNotRaiseTheCapForServices(t *testing.T) {
+	c := &toyCloud{owners: map[scope.OwnerKey]sweep.Owner{}}
+	for i := range 111 {
+		owner := ownerNamed(fmt.Sprint("web-", i))
+		if i >= 11 {
+			owner.Kind = "Node"
+			c.owners[owner] = sweep.Owner{}
+		}
+		c.resources = append(c.resources, scope.Resource{ID: owner.Name, Cluster: "prod", Owner: owner, Stamp: scope.Stamp{ClusterUID: "ours"}})
+	}
+	_, err := c.engine().Run(t.Context(), sweep.Policy{})
+	require.ErrorContains(t, err, "11 owners, and the cap is 10")
+	require.Empty(t, c.deleted)
+}
+
 func TestOrphansThatUseEachOtherAreReported(t *testing.T) {
 	stamp := scope.Stamp{ClusterUID: "ours"}
 	c := &toyCloud{resources: []scope.Resource{

@@ -109,7 +109,7 @@ func (p *Plan) guard() {
 	// What is adrift serves no cluster, so it may go even on the word of the wrong one.
 	proven := slices.ContainsFunc(p.Items, func(i *Item) bool { return i.Proven }) ||
 		!slices.ContainsFunc(planned, func(i *Item) bool { return !i.Resource.Adrift() })
-	switch count, limit := p.countAgainstCap(planned), p.ownerCap(); {
+	switch count, limit := p.againstCap(); {
 	case p.world.Paused:
 		p.Refusal = ErrPaused
 	case !proven && !p.policy.TrustClusterName:
@@ -124,6 +124,27 @@ func (p *Plan) guard() {
 	}
 }
 
+// againstCap tries the cap on all owners, and then on each kind of owner, so that
+// a large cluster's Nodes do not raise the cap for its few Services.
+func (p *Plan) againstCap() (count, limit int) {
+	inScope := p.where(func(i *Item) bool { return i.Verdict != Foreign })
+	groups := [][]*Item{inScope}
+	kinds := sets.New[string]()
+	for key := range ownersOf(inScope) {
+		kinds.Insert(key.Kind)
+	}
+	for _, kind := range sets.List(kinds) {
+		groups = append(groups, slices.DeleteFunc(slices.Clone(inScope), func(i *Item) bool { return i.Resource.Owner.Kind != kind }))
+	}
+	for _, items := range groups {
+		planned := slices.DeleteFunc(slices.Clone(items), func(i *Item) bool { return i.Result != Planned })
+		if count, limit = p.countAgainstCap(planned), p.ownerCap(items); count > limit {
+			break
+		}
+	}
+	return count, limit
+}
+
 func (p *Plan) countAgainstCap(planned []*Item) int {
 	owners := ownersOf(planned)
 	for key := range owners {
@@ -136,12 +157,11 @@ func (p *Plan) countAgainstCap(planned []*Item) int {
 	return owners.Len() + len(unnamed)
 }
 
-func (p *Plan) ownerCap() int {
+func (p *Plan) ownerCap(inScope []*Item) int {
 	if p.policy.MaxDeletions != nil {
 		return *p.policy.MaxDeletions
 	}
-	inScope := ownersOf(p.where(func(i *Item) bool { return i.Verdict != Foreign }))
-	return max(capFloor, inScope.Len()/capDivisor)
+	return max(capFloor, ownersOf(inScope).Len()/capDivisor)
 }
 
 func ownersOf(items []*Item) sets.Set[scope.OwnerKey] {

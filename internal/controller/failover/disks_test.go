@@ -84,7 +84,7 @@ func TestAMachineOrNodeThatReturnsJustBeforeTheDetachKeepsItsDisks(t *testing.T)
 		"the machine starts":  func(f *fixture) { f.power("a", nodes.Running) },
 		"the Node is ready":   func(f *fixture) { f.setReady("a", v1.ConditionTrue) },
 		"the cloud goes down": func(f *fixture) { f.failLookups(errors.New("throttled")) },
-		"a successor joins":   func(f *fixture) { f.edit("a", func(node *v1.Node) { node.UID = "successor" }); f.revive("a") },
+		"a successor joins":   func(f *fixture) { f.edit("a", func(node *v1.Node) { node.UID = "successor" }); f.reviveA() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(f *fixture) {
@@ -176,7 +176,7 @@ func TestWithoutAReadThatItNeedsTheControllerFencesButDetachesNothing(t *testing
 				f.wait(time.Minute)
 				assert.Equal(f.t, []string{"vol-a"}, f.attached())
 				assert.Equal(f.t, []string{reasonFenced, reasonFailed}, f.reasons())
-				f.revive("a")
+				f.reviveA()
 				f.wait(2 * settleWait)
 				assert.False(f.t, f.fenced("a"))
 			})

@@ -52,7 +52,7 @@ type fixture struct {
 func simulate(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{
-			t: t, kube: fake.NewSimpleClientset(), disks: &memdisks.Cloud{}, //nolint:staticcheck // Field management would take most of the run.
+			t: t, kube: fake.NewSimpleClientset(), disks: &memdisks.Cloud{}, // Field management would take most of the run.
 			recorder: record.NewFakeRecorder(1000), machines: map[string]nodes.State{}, stop: func() {},
 		}
 		f.disks.HasNode = func(name types.NodeName) bool {
@@ -167,9 +167,9 @@ func (f *fixture) crash(name string, state nodes.State) {
 	f.setReady(name, v1.ConditionUnknown)
 }
 
-func (f *fixture) revive(name string) {
-	f.power(name, nodes.Running)
-	f.setReady(name, v1.ConditionTrue)
+func (f *fixture) reviveA() {
+	f.power("a", nodes.Running)
+	f.setReady("a", v1.ConditionTrue)
 }
 
 func (f *fixture) failKube(verb, resource string, err error) {

@@ -102,9 +102,9 @@ func (f fixture) upstream(node *v1.Node) string {
 }
 
 // stray leaves such a route for a Node that this cluster does not have.
-func (f fixture) stray(network string) string {
+func (f fixture) stray(network string) {
 	f.t.Helper()
-	return f.seed(pathOf(uuid.NewUUID(), network), network, address(200), tagCluster, routetest.Name, tagNode, "stranger")
+	f.seed(pathOf(uuid.NewUUID(), network), network, address(200), tagCluster, routetest.Name, tagNode, "stranger")
 }
 
 // hops returns the next hops of each network.
