@@ -36,6 +36,10 @@ if ! is_pinned_version "$linter"; then
 	}
 fi
 
+# Cached findings hold absolute paths. In a cache that checkouts share, those of
+# one that is gone stop the linter from recognising generated files.
+export GOLANGCI_LINT_CACHE=$tools/golangci-lint-cache
+
 [ $# -gt 0 ] || set -- ./...
 "$linter" run "$@"
 go vet "$@"
