@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
@@ -23,7 +24,7 @@ func (s *Steward) EnsureLoadBalancerDeleted(ctx context.Context, clusterName str
 	if err != nil {
 		return err
 	}
-	unlock, err := s.Lock(ctx, service)
+	unlock, err := s.locks.Lock(ctx, cluster.ServiceKey(service))
 	if err != nil {
 		return err
 	}

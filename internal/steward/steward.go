@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
+	cloudprovider "k8s.io/cloud-provider"
 	"k8s.io/cloud-provider/api"
 
 	"github.com/mooring-project/mooring/internal/cluster"
@@ -74,14 +75,31 @@ func (s *Steward) Scope(ctx context.Context, clusterName string) (scope.Scope, e
 	return named.WithUID(uid), nil
 }
 
-// Lock excludes other work on the Service.
-func (s *Steward) Lock(ctx context.Context, service *v1.Service) (unlock func(), err error) {
-	return s.locks.Lock(ctx, cluster.ServiceKey(service))
+// Begin starts work on a live Service: it returns the cluster's scope, and
+// excludes other work on the Service until end is called. For another
+// controller's Service the error is cloudprovider.ImplementedElsewhere itself,
+// which the framework compares with ==.
+func (s *Steward) Begin(ctx context.Context, clusterName string, service *v1.Service) (sc scope.Scope, end func(), err error) {
+	return s.begin(ctx, clusterName, service, s.locks.Lock)
 }
 
-// LockToBuild is Lock for work that may start to use a shared part.
-func (s *Steward) LockToBuild(ctx context.Context, service *v1.Service) (unlock func(), err error) {
-	return s.locks.LockToBuild(ctx, cluster.ServiceKey(service))
+// BeginBuilding is Begin for work that may start to use a shared part.
+func (s *Steward) BeginBuilding(ctx context.Context, clusterName string, service *v1.Service) (sc scope.Scope, end func(), err error) {
+	return s.begin(ctx, clusterName, service, s.locks.LockToBuild)
+}
+
+type lockFunc func(context.Context, scope.OwnerKey) (unlock func(), err error)
+
+func (s *Steward) begin(ctx context.Context, clusterName string, service *v1.Service, lock lockFunc) (scope.Scope, func(), error) {
+	if s.config.ServedElsewhere(service) {
+		return scope.Scope{}, nil, cloudprovider.ImplementedElsewhere
+	}
+	sc, err := s.Scope(ctx, clusterName)
+	if err != nil {
+		return scope.Scope{}, nil, err
+	}
+	unlock, err := lock(ctx, cluster.ServiceKey(service))
+	return sc, unlock, err
 }
 
 func (s *Steward) source(sc scope.Scope) cluster.Source {

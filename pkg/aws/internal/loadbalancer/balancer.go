@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/share"
@@ -65,18 +64,11 @@ func (b *Balancer) GetLoadBalancerName(_ context.Context, _ string, service *v1.
 
 // EnsureLoadBalancer implements cloudprovider.LoadBalancer.
 func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, service *v1.Service, nodes []*v1.Node) (*v1.LoadBalancerStatus, error) {
-	if ServedElsewhere(service) {
-		return nil, cloudprovider.ImplementedElsewhere
-	}
-	sc, err := b.Scope(ctx, clusterName)
+	sc, end, err := b.BeginBuilding(ctx, clusterName, service)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := b.LockToBuild(ctx, service)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
+	defer end()
 
 	locked := time.Now()
 	if published := cluster.Published(service); len(published) > 0 {

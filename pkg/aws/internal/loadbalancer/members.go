@@ -9,7 +9,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	cloudprovider "k8s.io/cloud-provider"
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/steward"
@@ -21,18 +20,11 @@ const maxMembersPerCall = 100
 // UpdateLoadBalancer changes the members of the load balancer that exists, and
 // lets it into a new Node's security group. It never creates a load balancer.
 func (b *Balancer) UpdateLoadBalancer(ctx context.Context, clusterName string, service *v1.Service, nodes []*v1.Node) error {
-	if ServedElsewhere(service) {
-		return cloudprovider.ImplementedElsewhere
-	}
-	sc, err := b.Scope(ctx, clusterName)
+	sc, end, err := b.BeginBuilding(ctx, clusterName, service)
 	if err != nil {
 		return err
 	}
-	unlock, err := b.LockToBuild(ctx, service)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	defer end()
 
 	locked := time.Now()
 	// Most changes of Nodes need no rule, and then a listing that all Services share will do.

@@ -15,7 +15,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -57,18 +56,11 @@ func (b *Balancer) GetLoadBalancerName(_ context.Context, clusterName string, se
 
 // UpdateLoadBalancer changes the members of the pools that exist. It never creates.
 func (b *Balancer) UpdateLoadBalancer(ctx context.Context, clusterName string, service *v1.Service, nodes []*v1.Node) error {
-	if ServedElsewhere(service) {
-		return cloudprovider.ImplementedElsewhere
-	}
-	sc, err := b.Scope(ctx, clusterName)
+	sc, end, err := b.Begin(ctx, clusterName, service)
 	if err != nil {
 		return err
 	}
-	unlock, err := b.Lock(ctx, service)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	defer end()
 	err = b.withFreshView(ctx, sc, service, time.Now(), func(snap *snapshot, view steward.View) error {
 		members := membersFor(clusterName, view.Service, nodes)
 		var writes []nsxt.Object

@@ -9,7 +9,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/steward"
@@ -19,18 +18,11 @@ import (
 
 // EnsureLoadBalancer implements cloudprovider.LoadBalancer.
 func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, service *v1.Service, nodes []*v1.Node) (*v1.LoadBalancerStatus, error) {
-	if ServedElsewhere(service) {
-		return nil, cloudprovider.ImplementedElsewhere
-	}
-	sc, err := b.Scope(ctx, clusterName)
+	sc, end, err := b.BeginBuilding(ctx, clusterName, service)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := b.LockToBuild(ctx, service)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
+	defer end()
 
 	locked := time.Now()
 	if len(cluster.Published(service)) > 0 {
