@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apiserver/pkg/util/feature"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/component-base/version/verflag"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/version"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
@@ -39,7 +39,7 @@ func NewCommand() (*cobra.Command, error) {
 		RunE: func(command *cobra.Command, _ []string) error {
 			// The framework would give the version of Kubernetes, which only its own builds know.
 			if command.Flag("version").Value.String() == string(verflag.VersionTrue) {
-				_, err := fmt.Fprintln(command.OutOrStdout(), programName, version())
+				_, err := fmt.Fprintln(command.OutOrStdout(), programName, version.String())
 				return err
 			}
 			verflag.PrintAndExitIfRequested()
@@ -79,7 +79,7 @@ func run(ctx context.Context, o *options) error {
 	}
 
 	log := klog.FromContext(ctx)
-	log.Info("Starting Mooring", "version", version(), "cluster", cmp.Or(name, shared.ClusterName), "sweepMode", string(o.sweep.mode))
+	log.Info("Starting Mooring", "version", version.String(), "cluster", cmp.Or(name, shared.ClusterName), "sweepMode", string(o.sweep.mode))
 	if name == "" && shared.ClusterName == defaultClusterName {
 		klog.Warningf("--cluster-name is the default, %q, which other clusters in this cloud may have too. "+
 			"Give a new cluster its own name. Keep this one if it has load balancers: they are found by it.", defaultClusterName)
@@ -99,11 +99,4 @@ func run(ctx context.Context, o *options) error {
 	}
 	log.Info("Stopped")
 	return nil
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
 }

@@ -2,10 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mooring-project/mooring/internal/version"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -22,7 +23,7 @@ command could not run or refused.`,
 		Example: `  # See what cluster "prod" has in the cloud, then remove its orphans
   mooring audit ` + exampleFlags + `
   mooring sweep ` + exampleFlags,
-		Version:       version(),
+		Version:       version.String(),
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -49,11 +50,4 @@ func (a *app) nameExamples(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		a.nameExamples(sub)
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

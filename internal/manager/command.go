@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -17,6 +16,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/version"
 )
 
 const programName = "mooring-manager"
@@ -27,7 +27,7 @@ func NewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:          programName,
 		Long:         "Mooring's manager makes objects inside the cluster, and removes them once nothing wants them.",
-		Version:      version(),
+		Version:      version.String(),
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE:         func(command *cobra.Command, _ []string) error { return run(command.Context(), o) },
@@ -86,11 +86,4 @@ func (o *options) restConfig() (*rest.Config, error) {
 	// The controllers bound their own concurrency, and the API server's priority and fairness sets the pace.
 	config.QPS = -1
 	return config, nil
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
