@@ -165,11 +165,16 @@ func (c *Cluster) Edit(service *v1.Service, edit func(*v1.Service)) {
 	require.NoError(c.t, c.edit(service, edit))
 }
 
+// edit leaves the Service as it was if the API server does not take the change.
 func (c *Cluster) edit(service *v1.Service, edit func(*v1.Service)) error {
-	edit(service)
-	service.ResourceVersion = strconv.Itoa(int(c.sequence.Add(1)))
-	_, err := c.Client.CoreV1().Services(service.Namespace).Update(c.t.Context(), service, metav1.UpdateOptions{})
-	return err
+	edited := service.DeepCopy()
+	edit(edited)
+	edited.ResourceVersion = strconv.Itoa(int(c.sequence.Add(1)))
+	if _, err := c.Client.CoreV1().Services(edited.Namespace).Update(c.t.Context(), edited, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	*service = *edited
+	return nil
 }
 
 // ForceDelete removes a Service from the API server with no word to the controller.

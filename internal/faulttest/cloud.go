@@ -1,0 +1,35 @@
+// Package faulttest fails each cloud call of each operation in turn, and checks
+// that the cloud ends up holding exactly what live Services need. A back end's
+// tests implement Cloud on its simulator.
+package faulttest
+
+import "github.com/mooring-project/mooring/test/contract"
+
+// Cloud is a simulated cloud whose calls can be made to fail.
+type Cloud interface {
+	contract.Cloud
+	// Intercept gives this answer to every call that match picks, until undo.
+	// Matchers see every call, in the order of their installation, and the first to pick it wins.
+	Intercept(answer Answer, match func(Call) bool) (undo func())
+}
+
+// Call is one request to the cloud.
+type Call struct {
+	// Name says what is asked for, without any generated id, so it is the same from run to run.
+	Name string
+	// Request is all that was sent. A client's retry has the same.
+	Request string
+	Write   bool
+}
+
+// Answer replaces the cloud's own.
+type Answer int
+
+const (
+	// Reject answers with an error that no client retries. The call takes no effect.
+	Reject Answer = iota
+	// Deny is Reject for lack of permission, which a back end may try to work around.
+	Deny
+	// Drop lets the call take effect, and closes the connection without a reply.
+	Drop
+)
