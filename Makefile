@@ -1,10 +1,10 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test lint demo demo-aws demo-manager update tools clean
+.PHONY: help build test lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build every program into bin/
 	go build -o bin/ ./cmd/...
@@ -38,7 +38,19 @@ tools: ## Find etcd, the Kubernetes programs and moto, or install them into .too
 	@hack/install-moto.sh
 	@hack/install-controller-manager.sh
 
+dist: ## Build release archives into dist/; VERSION=v1.2.3, PLATFORMS=linux/amd64
+	go run ./hack/release dist -version='$(VERSION)' -platforms='$(PLATFORMS)'
+
+image: ## Build the image into dist/image.tar, or push it with PUSH=1 IMAGE=registry/name
+	go run ./hack/release image -version='$(VERSION)' -platforms='$(PLATFORMS)' -image='$(IMAGE)' -push='$(or $(PUSH),0)'
+
+verify-install: tools ## Audit and sweep with programs from a release archive and from go install
+	@hack/verify-install.sh
+
+vulncheck: ## Look for known vulnerabilities that the programs can reach
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(ARGS) ./cmd/...
+
 # setup-envtest leaves its folders read-only.
-clean: ## Remove bin/ and .tools/
+clean: ## Remove bin/, dist/ and .tools/
 	@[ ! -d .tools ] || chmod -R u+w .tools
-	rm -rf bin .tools
+	rm -rf bin dist .tools

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bytes"
+	"crypto/x509"
+	"io"
+	"log"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/validate"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAPushedImageHasEachPlatformsProgramsAndTheRoots(t *testing.T) {
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer server.Close()
+	repository := strings.TrimPrefix(server.URL, "http://") + "/team/mooring"
+	require.NoError(t, deliverImage(t.Context(), imageTarget{name: repository, push: true}, someRelease, imagePlatforms, namesOnly))
+
+	tag, err := name.NewTag(repository + ":v1.2.3")
+	require.NoError(t, err)
+	image, err := remote.Image(tag, remote.WithContext(t.Context()), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: "arm64"}))
+	require.NoError(t, err)
+	require.NoError(t, validate.Image(image))
+	config, err := image.ConfigFile()
+	require.NoError(t, err)
+	assert.Equal(t, "65532:65532", config.Config.User)
+
+	files := untar(t, mutate.Extract(image))
+	assert.Equal(t, "mooring-ccm linux/arm64", string(files[strings.TrimPrefix(config.Config.Entrypoint[0], "/")].content))
+	assert.Equal(t, executableMode, files["usr/local/bin/mooring-manager"].mode)
+	assert.True(t, x509.NewCertPool().AppendCertsFromPEM(files[rootsPath].content))
+	assert.Greater(t, bytes.Count(files[rootsPath].content, []byte("BEGIN CERTIFICATE")), 50)
+}
+
+func TestASavedImageIsAValidLayoutAndTheSameEachTime(t *testing.T) {
+	saved := func() []byte {
+		dir := t.TempDir()
+		require.NoError(t, deliverImage(t.Context(), imageTarget{dir: dir}, someRelease, imagePlatforms, namesOnly))
+		archive, err := os.ReadFile(filepath.Join(dir, "image.tar"))
+		require.NoError(t, err)
+		return archive
+	}
+	archive := saved()
+	assert.True(t, bytes.Equal(archive, saved()))
+
+	dir := t.TempDir()
+	for _, f := range untar(t, bytes.NewReader(archive)) {
+		if !f.mode.IsDir() {
+			require.NoError(t, save(filepath.Join(dir, filepath.Dir(f.name)), filepath.Base(f.name), f.content))
+		}
+	}
+	index, err := layout.ImageIndexFromPath(dir)
+	require.NoError(t, err)
+	require.NoError(t, validate.Index(index))
+	manifest, err := index.IndexManifest()
+	require.NoError(t, err)
+	assert.Equal(t, defaultImage, manifest.Manifests[0].Annotations["io.containerd.image.name"])
+}
+
+func TestAnImageIsPushedOnlyToARegistryThatWasNamed(t *testing.T) {
+	for _, image := range []string{"", "mooring", "team/mooring:v1"} {
+		_, err := imageTarget{name: image, push: true}.tag(someRelease)
+		assert.ErrorContains(t, err, "begins with your registry", image)
+	}
+}
