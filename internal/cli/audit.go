@@ -27,11 +27,15 @@ Exit status: 0 no orphans, 1 orphans, young or not, 2 it could not run.`,
   mooring audit ` + exampleFlags + `
 
   # Save a report to review, and to give to sweep --plan
-  mooring audit ` + exampleFlags + ` -o json > plan.json`,
+  mooring audit ` + exampleFlags + ` -o json > plan.json
+
+  # Write a page to send to a colleague
+  mooring audit ` + exampleFlags + ` -o html > audit.html`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd.Context(), policy) },
 	}
 	judgingFlags(cmd.Flags(), &policy)
+	auditOutputFlag(cmd.Flags(), &a.flags.output)
 	return cmd
 }
 
@@ -47,7 +51,8 @@ func (a *app) audit(ctx context.Context, policy sweep.Policy) error {
 	o := outcome{report: s.reportOf(plan), readOnly: true}
 	o.pending = o.orphansRemain()
 	if plan.Refusal != nil {
-		o.warning = "a sweep would refuse: " + s.explain(plan.Refusal).Error()
+		o.wouldRefuse = s.explain(plan.Refusal)
+		o.warning = "a sweep would refuse: " + o.wouldRefuse.Error()
 	}
 	return s.finish(o)
 }

@@ -41,10 +41,13 @@ func (f *globalFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "make changes without asking")
 	f.output = outputTable
 	flags.FuncP("output", "o", "`format` of the report: table or json (default table)", func(text string) error {
-		if f.output = strings.ToLower(text); f.output != outputTable && f.output != outputJSON {
-			return errors.New("it must be table or json")
+		switch f.output = strings.ToLower(text); f.output {
+		case outputTable, outputJSON:
+			return nil
+		case outputHTML:
+			return errors.New("only audit writes html; here it must be table or json")
 		}
-		return nil
+		return errors.New("it must be table or json")
 	})
 }
 

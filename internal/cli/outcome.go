@@ -16,6 +16,8 @@ type outcome struct {
 	pending bool
 	// err is a refusal, or what stopped the command part-way.
 	err error
+	// wouldRefuse is the refusal that an audit foresees.
+	wouldRefuse error
 	// warning and note come after the table, where they do not scroll away.
 	warning, note string
 	// previewed says that the user has just seen this very table.
@@ -52,6 +54,8 @@ func (s *session) finish(o outcome) error {
 func (s *session) print(o outcome) (err error) {
 	var rendered string
 	switch {
+	case s.flags.output == outputHTML:
+		return s.printHTML(o)
 	case s.flags.output == outputJSON:
 		if rendered, err = o.json(); err != nil {
 			return err

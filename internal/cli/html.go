@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mooring-project/mooring/internal/cli/htmlreport"
+	"github.com/mooring-project/mooring/internal/version"
+)
+
+const outputHTML = "html"
+
+// auditOutputFlag takes the place of the global --output, which refuses html.
+func auditOutputFlag(flags *pflag.FlagSet, output *string) {
+	flags.FuncP("output", "o", "`format` of the report: table, json or html (default table)", func(text string) error {
+		if *output = strings.ToLower(text); *output != outputTable && *output != outputJSON && *output != outputHTML {
+			return errors.New("it must be table, json or html")
+		}
+		return nil
+	})
+}
+
+func (s *session) printHTML(o outcome) error {
+	audit := htmlreport.Audit{
+		Program: s.name, Version: version.String(), Time: s.now(),
+		Provider: o.CloudProvider, ClusterName: o.ClusterName, ClusterUID: string(o.ClusterUID),
+		Warnings: s.console.warnings(),
+		Objects:  make([]htmlreport.Object, len(o.Resources)),
+	}
+	var refused *refusal
+	if errors.As(o.wouldRefuse, &refused) {
+		audit.Refusal, audit.Advice = refused.reason, refused.advice
+	}
+	for i, e := range o.Resources {
+		audit.Objects[i] = htmlreport.Object{
+			ID: e.ID, Kind: e.Kind, Owner: e.Owner, Verdict: e.Verdict, Reason: e.Reason, Created: e.Created,
+			Blocked: tableView{readOnly: true}.detail(e),
+		}
+	}
+	return htmlreport.Write(s.out, audit)
+}
