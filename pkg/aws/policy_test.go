@@ -15,7 +15,7 @@ import (
 	"github.com/mooring-project/mooring/pkg/aws/internal/volumes"
 )
 
-const policyPath = "../../manifests/aws/iam-policy.json"
+const policyPath = "../../iam/iam-policy.json"
 
 // implied are the permissions that Elastic Load Balancing uses in the caller's name when it creates a load balancer.
 var implied = []string{

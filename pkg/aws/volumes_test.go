@@ -138,7 +138,7 @@ func TestVolumesContract(t *testing.T) {
 func TestEachShippedPolicyAllowsItsWorkWithVolumes(t *testing.T) {
 	e, c := startEBS(t)
 	ctx, node := t.Context(), c.AddNode("a")
-	undo := must(e.EnforcePolicy(must(os.ReadFile("../../manifests/aws/iam-policy-volumes.json"))))
+	undo := must(e.EnforcePolicy(must(os.ReadFile("../../iam/iam-policy-volumes.json"))))
 	id := c.Create("data")
 	must(c.AttachDisk(ctx, id, "a"))
 	must(c.ResizeDisk(ctx, id, 2*volumecontract.GiB))

@@ -67,7 +67,7 @@ func enforceShippedPolicy(sim *awssim.Sim) error {
 	if err != nil {
 		return err
 	}
-	policy, err := os.ReadFile(filepath.Join(root, "manifests", "aws", "iam-policy.json"))
+	policy, err := os.ReadFile(filepath.Join(root, "iam", "iam-policy.json"))
 	if err != nil {
 		return err
 	}

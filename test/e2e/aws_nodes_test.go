@@ -31,7 +31,7 @@ type ec2Rig struct {
 func newEC2Rig(t *testing.T) ec2Rig {
 	cluster, sim, dir := sharedCluster(t), awssim.ForTest(t, awssim.Options{}), process.LogDir(t)
 	vpc := must(sim.SeedCluster(t.Context(), awssim.ClusterSpec{Nodes: 3}))(t)
-	must(sim.EnforcePolicy(must(os.ReadFile("../../manifests/aws/iam-policy.json"))(t)))(t)
+	must(sim.EnforcePolicy(must(os.ReadFile("../../iam/iam-policy.json"))(t)))(t)
 	s := &stage.Stage{
 		Cluster: cluster, Dir: dir, Provider: "aws", CloudConfig: filepath.Join(dir, "aws.conf"), ClusterName: vpc.ID, Env: sim.Env(),
 		// Nodes take the same rights on either cloud.

@@ -23,7 +23,7 @@ func routedVPC(t *testing.T) (*rig, *awssim.Sim, *awssim.Cluster) {
 	ctx, cluster, dir := t.Context(), sharedCluster(t), process.LogDir(t)
 	sim := awssim.ForTest(t, awssim.Options{})
 	vpc := must(sim.SeedCluster(ctx, awssim.ClusterSpec{Nodes: 4}))(t)
-	must(sim.EnforcePolicy(must(os.ReadFile("../../manifests/aws/iam-policy.json"))(t)))(t)
+	must(sim.EnforcePolicy(must(os.ReadFile("../../iam/iam-policy.json"))(t)))(t)
 	r := &rig{t: t, secrets: []string{awssim.SecretAccessKey}, Stage: &stage.Stage{
 		Cluster: cluster, Dir: dir, ControllerKubeconfig: must(cluster.GrantRights(ctx, "aws"))(t), Env: sim.Env(),
 		Provider: "aws", CloudConfig: filepath.Join(dir, "aws.conf"), ClusterName: "kubernetes",

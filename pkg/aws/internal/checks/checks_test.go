@@ -57,7 +57,7 @@ func faults(t *testing.T, config string) (lines []string) {
 }
 
 func shippedPolicy(t *testing.T) []byte {
-	policy, err := os.ReadFile("../../../../manifests/aws/iam-policy.json")
+	policy, err := os.ReadFile("../../../../iam/iam-policy.json")
 	require.NoError(t, err)
 	return policy
 }

@@ -64,7 +64,7 @@ func (a *account) volumes(ctx context.Context) check.Result {
 	case len(denied) > 0:
 		return check.Result{
 			Subject: subject, Outcome: check.Warning, Detail: "denied: " + strings.Join(denied, ", "),
-			Remedy: "If you have Mooring manage or free disks, add manifests/aws/iam-policy-volumes.json.",
+			Remedy: "If you have Mooring manage or free disks, add iam/iam-policy-volumes.json.",
 		}
 	case len(unknown) > 0:
 		return untested(subject, "some answers say nothing about permission", unknown)

@@ -16,8 +16,8 @@ const (
 	// dryRunPassed is how EC2 says that it would have allowed a call.
 	dryRunPassed = "DryRunOperation"
 
-	grant    = "Allow it, as the policies in manifests/aws do. A statement with conditions may refuse this probe and still allow real calls."
-	simulate = "Compare the policy with those in manifests/aws, or run: aws iam simulate-principal-policy --policy-source-arn ROLE --action-names "
+	grant    = "Allow it, as the policies in Mooring's iam/ folder do. A statement with conditions may refuse this probe and still allow real calls."
+	simulate = "Compare the policy with those in Mooring's iam/ folder, or run: aws iam simulate-principal-policy --policy-source-arn ROLE --action-names "
 )
 
 // permission is one IAM action, and a call that needs it.

@@ -66,7 +66,7 @@ func start(t *testing.T) fixture {
 	t.Parallel()
 	f := fixture{t: t, sim: awssim.ForTest(t, awssim.Options{})}
 	f.vpc = must(f.sim.SeedCluster(t.Context(), awssim.ClusterSpec{ID: routetest.Name, Zones: 1, Nodes: -1}))
-	must(f.sim.EnforcePolicy(must(os.ReadFile("../../../../manifests/aws/iam-policy.json"))))
+	must(f.sim.EnforcePolicy(must(os.ReadFile("../../../../iam/iam-policy.json"))))
 	return f.namesake("")
 }
 

@@ -6,13 +6,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 )
 
-// ControllerEC2 holds the calls that audits and failover make. manifests/aws/iam-policy.json allows them.
+// ControllerEC2 holds the calls that audits and failover make. iam/iam-policy.json allows them.
 type ControllerEC2 interface {
 	DescribeVolumes(context.Context, *ec2.DescribeVolumesInput, ...func(*ec2.Options)) (*ec2.DescribeVolumesOutput, error)
 	DetachVolume(context.Context, *ec2.DetachVolumeInput, ...func(*ec2.Options)) (*ec2.DetachVolumeOutput, error)
 }
 
-// api adds the calls that only an operator makes. manifests/aws/iam-policy-volumes.json allows them.
+// api adds the calls that only an operator makes. iam/iam-policy-volumes.json allows them.
 type api interface {
 	ControllerEC2
 	AttachVolume(context.Context, *ec2.AttachVolumeInput, ...func(*ec2.Options)) (*ec2.AttachVolumeOutput, error)
