@@ -8,6 +8,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 // kubeRate keeps the reading of owners before each batch from being what a sweep waits for.
@@ -33,6 +35,7 @@ func (f kubeFlags) load() (config *rest.Config, namespace string, err error) {
 		return nil, "", fmt.Errorf("loading the kubeconfig: %w", err)
 	}
 	config.QPS, config.Burst = kubeRate, kubeRate
+	config.Wrap(limit.Transport)
 	return config, namespace, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
@@ -122,12 +123,16 @@ func (s Source) Paused(ctx context.Context) (bool, error) {
 // eachPage names no resource version, which makes the read a consistent one.
 func eachPage(ctx context.Context, list func(context.Context, metav1.ListOptions) (next string, err error)) error {
 	options := metav1.ListOptions{Limit: pageSize}
+	var listing limit.Listing
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, requestTimeout)
 		next, err := list(pageCtx, options)
 		cancel()
 		if err != nil || next == "" {
 			return err
+		}
+		if err := listing.Follow(next); err != nil {
+			return fmt.Errorf("listing from the API server: %w", err)
 		}
 		options.Continue = next
 	}

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/pager"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/nodes"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
@@ -89,10 +89,7 @@ func (v *Volumes) standIn(ctx context.Context, r Record, name types.NodeName) (m
 // nodeNames returns the Nodes by machine id.
 func (v *Volumes) nodeNames(ctx context.Context) (map[string]types.NodeName, error) {
 	names := map[string]types.NodeName{}
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return v.Client.CoreV1().Nodes().List(ctx, options)
-	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
+	err := limit.Pager(v.Client.CoreV1().Nodes().List).EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
 		if node, ok := object.(*v1.Node); ok {
 			ids, _ := v.Driver.MachineIDs(node.Spec.ProviderID) // a Node of another cloud has none
 			for _, id := range ids {

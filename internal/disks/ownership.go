@@ -8,8 +8,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -145,12 +147,16 @@ func (v *Volumes) claimToDelete(ctx context.Context, r Record) (scope.Owned, err
 
 // unlessReferenced lets a PersistentVolume of this cluster settle a doubt.
 func (v *Volumes) unlessReferenced(ctx context.Context, r Record, doubt error) error {
-	volumes, err := v.Client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	var volumes []*v1.PersistentVolume
+	err := limit.Pager(v.Client.CoreV1().PersistentVolumes().List).EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
+		volumes = append(volumes, object.(*v1.PersistentVolume))
+		return nil
+	})
 	if err != nil {
 		return fmt.Errorf("listing PersistentVolumes: %w", err)
 	}
 	var unread error
-	if slices.ContainsFunc(volumes.Items, func(volume v1.PersistentVolume) bool {
+	if slices.ContainsFunc(volumes, func(volume *v1.PersistentVolume) bool {
 		id, err := v.Driver.DiskOf(ctx, &volume.Spec)
 		if err != nil && !errors.Is(err, cloud.ErrInvalidVolumeID) {
 			unread = err

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -62,6 +63,7 @@ func (i inventory) ListOwner(ctx context.Context, s scope.Scope, owner scope.Own
 
 func (i inventory) list(ctx context.Context, s scope.Scope, options ...client.ListOption) ([]scope.Resource, error) {
 	var resources []scope.Resource
+	var listing limit.Listing
 	for next := ""; ; {
 		var page v1.SecretList
 		if err := i.live.List(ctx, &page, append(options, client.Limit(pageSize), client.Continue(next))...); err != nil {
@@ -74,6 +76,9 @@ func (i inventory) list(ctx context.Context, s scope.Scope, options ...client.Li
 		}
 		if next = page.Continue; next == "" {
 			return resources, nil
+		}
+		if err := listing.Follow(next); err != nil {
+			return nil, fmt.Errorf("listing Secrets: %w", err)
 		}
 	}
 }

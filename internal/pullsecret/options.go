@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/internal/pullsecret/guard"
 )
@@ -133,7 +134,7 @@ func newTransport(caFile string) (http.RoundTripper, error) {
 	if caFile == "" {
 		return transport, nil
 	}
-	text, err := os.ReadFile(caFile)
+	text, err := limit.PEMFile(caFile)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
@@ -40,6 +41,7 @@ func (o owners) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.Ow
 		options = append(options, client.InNamespace(keys[0].Namespace), client.MatchingFields{"metadata.name": keys[0].Name})
 	}
 	wanted := sets.New(keys...)
+	var listing limit.Listing
 	for next := ""; ; {
 		page := o.api.NewList()
 		err := o.live.List(ctx, page, append(options, client.Continue(next))...)
@@ -52,10 +54,13 @@ func (o owners) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.Ow
 				return nil
 			})
 		}
+		if next = page.GetContinue(); err == nil && next != "" {
+			err = listing.Follow(next)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("listing the bindings of %s: %w", o.api.GroupVersion, err)
 		}
-		if next = page.GetContinue(); next == "" {
+		if next == "" {
 			return found, nil
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/pager"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
@@ -25,7 +25,7 @@ func list[Item runtime.Object, List runtime.Object](
 	ctx context.Context, what string, options metav1.ListOptions, page func(context.Context, metav1.ListOptions) (List, error),
 ) ([]Item, error) {
 	var items []Item
-	err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	err := limit.Pager(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 		defer cancel()
 		return page(ctx, options)

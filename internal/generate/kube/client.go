@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 const (
@@ -122,8 +124,12 @@ func (c *Client) ListMetadata(ctx context.Context, q Query) ([]metav1.ObjectMeta
 // eachPage names no resource version, which makes the read a consistent one.
 func (c *Client) eachPage(q Query, size int64, list func(metav1.ListOptions) (next string, err error)) error {
 	options := q.narrow(metav1.ListOptions{Limit: size})
+	var listing limit.Listing
 	for {
 		next, err := list(options)
+		if err == nil && next != "" {
+			err = listing.Follow(next)
+		}
 		if apierrors.IsNotFound(err) {
 			c.Kinds.Forget()
 		}

@@ -2,12 +2,16 @@ package awsapi
 
 import (
 	"context"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 const (
@@ -26,14 +30,33 @@ type Paginator[P, O any] interface {
 // All reads every page. It returns nothing with an error, so that part of a list never passes for the whole.
 func All[P, O, T any](ctx context.Context, pages Paginator[P, O], items func(P) []T) ([]T, error) {
 	var all []T
+	var listing limit.Listing
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, items(page)...)
+		found, output := items(page), reflect.Indirect(reflect.ValueOf(page))
+		if err = listing.Add(len(found)); err == nil && pages.HasMorePages() {
+			err = follow(&listing, output)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", strings.TrimSuffix(output.Type().Name(), "Output"), err)
+		}
+		all = append(all, found...)
 	}
 	return all, nil
+}
+
+// follow finds the cursor by the names that the SDK's pages give it, since no method returns it.
+// The SDK's own check, StopOnDuplicateToken, would pass part of a list off as the whole.
+func follow(listing *limit.Listing, page reflect.Value) error {
+	for _, name := range []string{"NextToken", "NextMarker"} {
+		if cursor := page.FieldByName(name); cursor.IsValid() {
+			return listing.Follow(cursor.Elem().String())
+		}
+	}
+	return listing.Turn()
 }
 
 var wildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)

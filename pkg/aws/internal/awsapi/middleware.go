@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
 )
@@ -51,6 +52,18 @@ func instrument(p *pacer) func(*middleware.Stack) error {
 			stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("MooringMeasure", measure), middleware.Before),
 		)
 	}
+}
+
+// boundReplies comes last in the stack, so it sees a reply before any decoder does.
+func boundReplies(stack *middleware.Stack) error {
+	bound := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		if response, ok := out.RawResponse.(*smithyhttp.Response); ok && err == nil {
+			err = limit.Buffer(response.Response, limit.ReplyBytes)
+		}
+		return out, metadata, err
+	}
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("MooringBound", bound), middleware.After)
 }
 
 func classifyResult(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {

@@ -6,12 +6,14 @@ import (
 	"fmt"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 const (
 	maxListAttempts = 4
-	maxPages        = 1000
-	maxListObjects  = 200_000
+	maxPages        = limit.Pages
+	maxListObjects  = limit.Objects
 	// maxIdlePages is how many pages in a row may bring nothing new.
 	maxIdlePages = 20
 )
@@ -165,8 +167,9 @@ func (p *pager) advance(got page, progress bool) error {
 		p.idle = 0
 	}
 	// The last page may carry a cursor. What follows it is empty, or the same again.
+	// Without a count, a cursor that stands still may as well hide the rest.
 	counted := p.total != unknownTotal && p.count() >= p.total
-	stuck := got.cursor == p.cursor
+	stuck := p.total != unknownTotal && got.cursor == p.cursor
 	p.done = got.cursor == "" || len(got.results) == 0 && (counted || stuck) || counted && stuck
 	p.cursor = got.cursor
 	switch {

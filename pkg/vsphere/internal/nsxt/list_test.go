@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 // pageOf is a page with one pool for each letter. Any extra fields end in a comma.
@@ -50,8 +52,6 @@ func TestListFollowsTheCursor(t *testing.T) {
 			pages{"": pageOf("a", `"result_count":2,"cursor":"x",`), "x": pageOf("", `"cursor":"y",`), "y": pageOf("b", ``)}, "ab", 4},
 		"a cursor on the last page": {
 			pages{"": pageOf("ab", `"result_count":2,"cursor":"2",`), "2": pageOf("", `"cursor":"1002",`)}, "ab", 2},
-		"a cursor on the last page and no count": {
-			pages{"": pageOf("ab", `"cursor":"2",`), "2": pageOf("", `"cursor":"2",`)}, "ab", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStub(t, byCursor(c.pages))
@@ -101,7 +101,7 @@ func TestAnEndlessListingStopsAtAStatedLimit(t *testing.T) {
 			fmt.Fprintf(w, `{"cursor":"%d","results":[{"id":"%[1]d"}]}`, n.Add(1))
 		},
 		"limit is 256 MiB": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Length", strconv.Itoa(maxReplyBytes+1))
+			w.Header().Set("Content-Length", strconv.Itoa(limit.ReplyBytes+1))
 		},
 	} {
 		assert.ErrorContains(t, listError(t.Context(), newStub(t, handler).client(t)), want)

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 func (t *transport) chooseLogin(opts Options, nsx *url.URL, connections *connections) (loginMethod, error) {
@@ -160,6 +162,7 @@ func postForm(ctx context.Context, w wire, operation, address string, form url.V
 		return reply{}, err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	w.maxReply = limit.LoginBytes
 	r, err := w.exchange(ctx, operation, req)
 	if e, ok := errors.AsType[*statusError](err); ok {
 		// The text could repeat the secret, and the reply is no verdict on the request that needs the login.

@@ -8,12 +8,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 const (
@@ -127,7 +128,7 @@ func readPEM(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := limit.PEMFile(path)
 	if err != nil {
 		return "", fmt.Errorf("NSX TLS file: %w", err)
 	}

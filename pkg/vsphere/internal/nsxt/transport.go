@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 // operation is one request to the Policy API.
@@ -47,7 +49,7 @@ func newTransport(opts Options) (*transport, error) {
 	}
 	t := &transport{
 		address:  strings.TrimRight(address.String(), "/"),
-		wire:     wire{via: connections, timeout: opts.Timeout, maxReply: maxReplyBytes},
+		wire:     wire{via: connections, timeout: opts.Timeout, maxReply: limit.ReplyBytes},
 		inFlight: semaphore.NewWeighted(int64(opts.MaxInFlight)),
 		// With this burst, no second holds more than 9/8 of the rate.
 		pace:       rate.NewLimiter(rate.Limit(opts.RequestsPerSecond), int(min(max(opts.RequestsPerSecond/8, 1), 1000))),

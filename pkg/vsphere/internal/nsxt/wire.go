@@ -1,11 +1,9 @@
 package nsxt
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -13,16 +11,11 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/metrics"
 )
 
-// maxReplyBytes has room for a page of 1,000 pools with 1,000 members each.
-const maxReplyBytes = 256 << 20
-
-var (
-	errTimeout       = errors.New("no complete reply")
-	errReplyTooLarge = errors.New("the reply is too large")
-)
+var errTimeout = errors.New("no complete reply")
 
 // reply is an HTTP response, read to its end.
 type reply struct {
@@ -76,7 +69,7 @@ func (w wire) exchange(ctx context.Context, operation string, req *http.Request)
 		return reply{}, newStatusError(r)
 	case ctx.Err() != nil:
 		return reply{}, ctx.Err()
-	case errors.Is(err, errReplyTooLarge):
+	case errors.Is(err, limit.ErrTooLarge):
 		return reply{}, err
 	case attempt.Err() != nil:
 		err = fmt.Errorf("%w within %s", errTimeout, w.timeout)
@@ -95,16 +88,12 @@ func (w wire) read(req *http.Request) (reply, error) {
 	}
 	defer resp.Body.Close()
 
-	var body bytes.Buffer
-	size := resp.ContentLength
-	if size <= w.maxReply {
-		body.Grow(int(max(size, 0)) + bytes.MinRead)
-		if size, err = body.ReadFrom(io.LimitReader(resp.Body, w.maxReply+1)); err != nil {
-			return reply{}, fmt.Errorf("reading the reply: %w", err)
-		}
+	body, err := limit.Reply(resp, w.maxReply)
+	switch {
+	case errors.Is(err, limit.ErrTooLarge):
+		return reply{status: resp.StatusCode}, err
+	case err != nil:
+		return reply{}, fmt.Errorf("reading the reply: %w", err)
 	}
-	if size > w.maxReply {
-		return reply{status: resp.StatusCode}, fmt.Errorf("%w: the limit is %d MiB", errReplyTooLarge, w.maxReply>>20)
-	}
-	return reply{status: resp.StatusCode, header: resp.Header, body: body.Bytes()}, nil
+	return reply{status: resp.StatusCode, header: resp.Header, body: body}, nil
 }

@@ -1,12 +1,12 @@
 package vcenter
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -19,12 +19,11 @@ import (
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
-const (
-	podTokenFile   = "/var/run/secrets/kubernetes.io/serviceaccount/token"
-	maxTicketReply = 1 << 20
-)
+const podTokenFile = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
 // Session is one login. It is safe for concurrent use.
 type Session struct {
@@ -155,12 +154,15 @@ func (s *Session) fetchTicket(ctx context.Context) (string, error) {
 	var reply struct {
 		Token string `json:"token"`
 	}
+	body, err := limit.Reply(response, limit.LoginBytes)
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return "", fmt.Errorf("%w: HTTP %d", ErrRejected, status)
 	case status != http.StatusOK:
 		return "", fmt.Errorf("HTTP %d", status)
-	case json.NewDecoder(io.LimitReader(response.Body, maxTicketReply)).Decode(&reply) != nil || reply.Token == "":
+	case err != nil:
+		return "", err
+	case json.NewDecoder(bytes.NewReader(body)).Decode(&reply) != nil || reply.Token == "":
 		return "", errors.New(`the reply is not JSON with a "token"`)
 	}
 	return reply.Token, nil

@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 // Ref names an object in one vCenter.
@@ -66,8 +70,13 @@ func retrieve[T any](ctx context.Context, s *Session, spec types.PropertyFilterS
 		return nil, err
 	}
 	var objects []Object[T]
+	// A token may name the retrieval and not a position in it, so only the objects show progress.
+	var listing limit.Listing
+	seen := sets.New[Ref]()
 	for page := *first.Returnval; ; {
+		before := seen.Len()
 		for _, content := range page.Objects {
+			seen.Insert(content.Obj)
 			switch object := decode[T](content); {
 			case expired(object.Err):
 				return nil, object.Err
@@ -77,6 +86,11 @@ func retrieve[T any](ctx context.Context, s *Session, spec types.PropertyFilterS
 		}
 		if page.Token == "" {
 			return objects, nil
+		}
+		if err := cmp.Or(listing.Add(seen.Len()-before), listing.Turn()); err != nil {
+			// The vCenter would keep the rest for as long as the session lasts.
+			_, _ = methods.CancelRetrievePropertiesEx(ctx, s.Vim, &types.CancelRetrievePropertiesEx{This: collector, Token: page.Token})
+			return nil, fmt.Errorf("reading properties: %w", err)
 		}
 		next, err := methods.ContinueRetrievePropertiesEx(ctx, s.Vim, &types.ContinueRetrievePropertiesEx{This: collector, Token: page.Token})
 		if err != nil {

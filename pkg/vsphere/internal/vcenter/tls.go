@@ -8,9 +8,10 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 func (c *Client) tlsConfig() (*tls.Config, error) {
@@ -19,7 +20,7 @@ func (c *Client) tlsConfig() (*tls.Config, error) {
 		return config, nil
 	}
 	for _, path := range filepath.SplitList(c.opts.CAFile) {
-		data, err := os.ReadFile(path)
+		data, err := limit.PEMFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("%w: reading the CA file: %w", ErrUntrusted, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"k8s.io/utils/clock"
 
+	"github.com/mooring-project/mooring/internal/limit"
 	"github.com/mooring-project/mooring/internal/metrics"
 )
 
@@ -28,7 +29,7 @@ type operationKey struct{}
 
 // instrument measures and bounds a client's requests. It stops redirects, which would carry credentials elsewhere.
 func (c *Client) instrument(client *http.Client, operation string) {
-	client.Transport = meter{next: client.Transport, operation: operation}
+	client.Transport = meter{next: limit.Transport(client.Transport), operation: operation}
 	client.Timeout = c.opts.Timeout
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 }
