@@ -1,0 +1,18 @@
+// Package leaktest fails a package's tests if they leave a goroutine running.
+package leaktest
+
+import "go.uber.org/goleak"
+
+// Main runs the tests from a TestMain, and exits.
+func Main(m goleak.TestingM) {
+	goleak.VerifyTestMain(m,
+		// It waits for a server that a package's tests share, such as moto, which ends with them.
+		goleak.IgnoreAnyFunction("github.com/mooring-project/mooring/test/process.Command.Start.func1"),
+	)
+}
+
+// Func is a TestMain's own set-up, run and tear-down. It returns the exit code.
+type Func func() int
+
+// Run implements goleak.TestingM.
+func (f Func) Run() int { return f() }
