@@ -31,12 +31,14 @@ demo-manager: build ## Show a Secret copied, synchronised and cleaned up on a lo
 
 update: ## Regenerate the CRDs and the generated docs
 	@hack/update-crds.sh
-	go test ./pkg/vsphere/internal/settings ./pkg/aws/internal/settings ./pkg/aws/internal/annotations -update
+	go test ./pkg/vsphere/internal/settings ./pkg/aws/internal/settings ./pkg/aws/internal/annotations ./test/monitoring -update
 
-tools: ## Find etcd, the Kubernetes programs and moto, or install them into .tools/
+tools: ## Find the programs that the tests need, or install them into .tools/
 	@hack/install-kubernetes.sh
 	@hack/install-moto.sh
 	@hack/install-controller-manager.sh
+	@hack/install-promtool.sh
+	@hack/install-browser.sh >/dev/null
 
 dist: ## Build release archives into dist/; VERSION=v1.2.3, PLATFORMS=linux/amd64
 	go run ./hack/release dist -version='$(VERSION)' -platforms='$(PLATFORMS)'
