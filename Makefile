@@ -1,16 +1,19 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
+.PHONY: help build test test-race-programs lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build every program into bin/
 	go build -o bin/ ./cmd/...
 
 test: tools build ## Run all tests, end-to-end ones included; narrow with ARGS='-run X ./pkg/...'
 	@hack/test.sh $(ARGS)
+
+test-race-programs: tools ## Run the end-to-end tests on programs built with the race detector; takes ARGS too
+	@hack/test-race-programs.sh $(ARGS)
 
 lint: ## Run golangci-lint and go vet
 	@hack/lint.sh
