@@ -9,6 +9,8 @@ import (
 	"k8s.io/component-base/metrics/legacyregistry"
 )
 
+const noReply = "error"
+
 var (
 	cloudRequests = k8smetrics.NewCounterVec(&k8smetrics.CounterOpts{
 		Name:           "mooring_cloud_requests_total",
@@ -47,13 +49,15 @@ type CloudRequest struct {
 // ObserveCloudRequest records a request in the legacy registry.
 func ObserveCloudRequest(r CloudRequest) {
 	registerCloudMetrics()
-	code := "error"
+	code := noReply
 	if r.Status >= 100 && r.Status <= 599 {
 		code = strconv.Itoa(r.Status)
 	}
 	cloudRequests.WithLabelValues(r.Provider, r.Operation, code).Inc()
 	cloudLatency.WithLabelValues(r.Provider, r.Operation).Observe(r.Duration.Seconds())
-	if r.Throttled {
-		cloudThrottles.WithLabelValues(r.Provider, r.Operation).Inc()
+	// An operation's first request also starts the series of its first throttle, and of its first lost reply.
+	cloudRequests.WithLabelValues(r.Provider, r.Operation, noReply)
+	if throttles := cloudThrottles.WithLabelValues(r.Provider, r.Operation); r.Throttled {
+		throttles.Inc()
 	}
 }

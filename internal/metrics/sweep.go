@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"sync"
+	"time"
 
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
@@ -18,43 +19,53 @@ const (
 	SweepPaused   SweepOutcome = "paused"
 )
 
-// Class is what objects are counted by.
-type Class struct{ Kind, Verdict string }
+var sweepOutcomes = []SweepOutcome{SweepComplete, SweepFailed, SweepRefused, SweepPaused}
 
 var (
-	objects = metrics.NewGaugeVec(&metrics.GaugeOpts{
-		Name: "mooring_objects",
-		Help: "Objects under the cluster's name after the last sweep.",
-	}, []string{"kind", "verdict"})
 	sweeps = metrics.NewCounterVec(&metrics.CounterOpts{
 		Name: "mooring_sweeps_total",
 		Help: "Sweeps, by how they ended.",
 	}, []string{"outcome"})
-	deletions = metrics.NewCounterVec(&metrics.CounterOpts{
-		Name: "mooring_deletions_total",
-		Help: "Objects that the cloud was asked to delete.",
-	}, []string{"kind", "result"})
+	lastOutcome = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Name: "mooring_last_sweep_outcome",
+		Help: "1 for the way that the last sweep ended, and 0 for the others.",
+	}, []string{"outcome"})
+	lastComplete = metrics.NewGauge(&metrics.GaugeOpts{
+		Name: "mooring_last_complete_sweep_timestamp_seconds",
+		Help: "When a sweep last ended complete; 0 if none has in this process.",
+	})
+	sweepInterval = metrics.NewGauge(&metrics.GaugeOpts{
+		Name: "mooring_sweep_interval_seconds",
+		Help: "The value of --sweep-interval.",
+	})
 
-	registerSweep = sync.OnceFunc(func() { legacyregistry.MustRegister(objects, sweeps, deletions) })
+	registerSweeps = sync.OnceFunc(func() {
+		legacyregistry.MustRegister(sweeps, lastOutcome, lastComplete, sweepInterval)
+		for _, outcome := range sweepOutcomes {
+			sweeps.WithLabelValues(string(outcome))
+			lastOutcome.WithLabelValues(string(outcome))
+		}
+	})
 )
 
-// SetObjects replaces the counts of objects.
-func SetObjects(counts map[Class]int) {
-	registerSweep()
-	objects.Reset()
-	for class, count := range counts {
-		objects.WithLabelValues(class.Kind, class.Verdict).Set(float64(count))
-	}
+// StartSweeps says that this process sweeps, so that a first sweep that never ends shows too.
+func StartSweeps(interval time.Duration) {
+	registerSweeps()
+	sweepInterval.Set(interval.Seconds())
 }
 
 // CountSweep records the end of a sweep.
 func CountSweep(outcome SweepOutcome) {
-	registerSweep()
+	registerSweeps()
+	// Setting comes before clearing, so that no scrape finds every outcome at 0.
+	lastOutcome.WithLabelValues(string(outcome)).Set(1)
+	for _, other := range sweepOutcomes {
+		if other != outcome {
+			lastOutcome.WithLabelValues(string(other)).Set(0)
+		}
+	}
+	if outcome == SweepComplete {
+		lastComplete.SetToCurrentTime()
+	}
 	sweeps.WithLabelValues(string(outcome)).Inc()
-}
-
-// CountDeletion records one attempt to delete an object.
-func CountDeletion(kind, result string) {
-	registerSweep()
-	deletions.WithLabelValues(kind, result).Inc()
 }

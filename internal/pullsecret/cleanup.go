@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
@@ -100,19 +101,19 @@ func (r *reconciler) sweepUntilDone(ctx context.Context) {
 		if plan != nil {
 			grace = grace.After(plan, time.Now())
 		}
-		outcome := "complete"
+		outcome := metrics.SweepComplete
 		switch log := klog.FromContext(ctx); {
 		case err == nil || ctx.Err() != nil:
 		case errors.Is(err, sweep.ErrPaused):
-			outcome = "paused"
+			outcome = metrics.SweepPaused
 			log.Info("Sweeps are paused")
 		case errors.Is(err, sweep.ErrRefused):
-			outcome = "refused"
+			outcome = metrics.SweepRefused
 			log.Error(err, "Deleted nothing; --pull-secret-sweep-max-deletions raises the cap")
 		default:
-			outcome = "failed"
+			outcome = metrics.SweepFailed
 			log.Error(err, "Could not finish the sweep")
 		}
-		r.metrics.sweeps.WithLabelValues(r.api.GroupVersion.Group, outcome).Inc()
+		r.metrics.CountSweep(r.api.GroupVersion.Group, outcome)
 	}, r.sweepInterval)
 }

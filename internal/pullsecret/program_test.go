@@ -172,7 +172,7 @@ func (f *fixture) serveAll(bindings int) (took time.Duration, peakMB float64) {
 		require.NoError(c, err)
 		peakMB = max(peakMB, resident/1e6)
 		assert.Len(c, tokenSeries.FindAllString(text, -1), bindings)
-		assert.Contains(c, text, `mooring_pull_secret_sweeps_total{group="acrpull.microsoft.com",outcome="complete"}`)
+		assert.Regexp(c, `mooring_pull_secret_sweeps_total{group="acrpull.microsoft.com",outcome="complete"} [1-9]`, text)
 	}, 10*time.Minute, 250*time.Millisecond)
 	return time.Since(started), peakMB
 }

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
@@ -68,7 +69,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsNotFound(err) {
 		r.reported.Delete(key)
 		r.repairs.Delete(key)
-		r.metrics.forget(r.series(key))
+		r.metrics.Forget(r.series(key))
 		// Not found here means that the CRD has gone, and retrying would not help.
 		return reconcile.Result{}, client.IgnoreNotFound(r.cleanUp(ctx, key))
 	}
@@ -153,7 +154,7 @@ func (r *reconciler) report(ctx context.Context, b binding.Binding, held *creden
 		}
 		expiry = held.expiry
 	}
-	r.metrics.observe(r.series(key), expiry)
+	r.metrics.SetExpiry(r.series(key), expiry)
 	if failure != nil {
 		status.Error = new(shorten(failure.Error()))
 	}
@@ -195,6 +196,6 @@ func (r *reconciler) secretKey(b binding.Binding) types.NamespacedName {
 	return types.NamespacedName{Namespace: b.Object.GetNamespace(), Name: r.api.SecretName(b.Object.GetName())}
 }
 
-func (r *reconciler) series(key types.NamespacedName) series {
-	return series{group: r.api.GroupVersion.Group, binding: key}
+func (r *reconciler) series(key types.NamespacedName) metrics.Binding {
+	return metrics.Binding{Group: r.api.GroupVersion.Group, NamespacedName: key}
 }

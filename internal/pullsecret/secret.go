@@ -133,7 +133,7 @@ func (r *reconciler) refresh(ctx context.Context, b binding.Binding, secret *v1.
 		return secret, fmt.Errorf("the next token waits, because Secret %q keeps changing; look for something else that writes it", r.secretKey(b).Name)
 	}
 	token, err := r.issue(ctx, b)
-	r.metrics.countIssue(r.api.GroupVersion.Group, err)
+	r.metrics.CountRequest(r.api.GroupVersion.Group, err)
 	if err != nil {
 		return secret, err
 	}

@@ -21,8 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/pullsecret/binding"
 	"github.com/mooring-project/mooring/pkg/apis/acrpull/v1beta2"
 	"github.com/mooring-project/mooring/pkg/apis/msiacrpull/v1beta1"
@@ -43,7 +45,7 @@ type service struct {
 	clientset kubernetes.Interface
 	accounts  *accounts
 	events    events.EventRecorder
-	metrics   *metrics
+	metrics   *metrics.PullSecrets
 }
 
 // Setup adds the controller to the manager. It has its own scheme and cache.
@@ -56,7 +58,10 @@ func Setup(_ context.Context, mgr manager.Manager, options Options) error {
 	if err := s.connect(mgr); err != nil {
 		return fmt.Errorf("making clients: %w", err)
 	}
-	if s.metrics, err = newMetrics(options.Metrics); err != nil {
+	if options.Metrics == nil {
+		options.Metrics = ctrlmetrics.Registry
+	}
+	if s.metrics, err = metrics.NewPullSecrets(options.Metrics); err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
@@ -98,6 +103,7 @@ func (s *service) run(ctx context.Context) error {
 			if err := indexShared(); err != nil {
 				return err
 			}
+			s.metrics.Start(api.GroupVersion.Group)
 			r := newReconciler(s, api)
 			group.Go(func() error { r.sweepUntilDone(ctx); return nil })
 			return r.run(ctx)

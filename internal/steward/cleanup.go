@@ -19,6 +19,7 @@ import (
 type sweepHistory struct {
 	grace    sweep.Grace
 	retrying sets.Set[scope.OwnerKey]
+	orphaned orphanedSince
 }
 
 // CleanupServices implements cloud.LoadBalancer.
@@ -34,6 +35,7 @@ func (s *Steward) CleanupServices(ctx context.Context, clusterName string, valid
 		klog.FromContext(ctx).Info("Sweeps are paused")
 		// What looked orphaned before a restore says nothing about the cluster after it.
 		clear(s.history)
+		metrics.ForgetCensus()
 		return nil
 	case errors.Is(err, sweep.ErrRefused):
 		metrics.CountSweep(metrics.SweepRefused)
@@ -70,7 +72,14 @@ func (s *Steward) sweep(ctx context.Context, clusterName string, valid map[types
 	if plan.Paused() {
 		return sweep.ErrPaused
 	}
-	s.history[sc] = sweepHistory{grace: history.grace.After(plan, time.Now()), retrying: retrying(plan, history.retrying)}
+	now := time.Now()
+	history = sweepHistory{
+		grace:    history.grace.After(plan, now),
+		retrying: retrying(plan, history.retrying),
+		orphaned: history.orphaned.after(plan, now),
+	}
+	s.history[sc] = history
+	metrics.SetCensus(censusOf(plan, history.orphaned, now))
 	s.report(ctx, plan)
 	return err
 }
@@ -91,13 +100,6 @@ func (s *Steward) report(ctx context.Context, plan *sweep.Plan) {
 	for _, gap := range plan.Listing().Gaps() {
 		log.Info("Could not look everywhere", "detail", gap)
 	}
-	counts := map[metrics.Class]int{}
-	for _, item := range plan.Items {
-		if item.Result != sweep.Deleted {
-			counts[metrics.Class{Kind: string(item.Resource.Kind), Verdict: string(item.Verdict)}]++
-		}
-	}
-	metrics.SetObjects(counts)
 	for _, item := range plan.Remaining() {
 		r := item.Resource
 		log.Info("Orphan remains", "id", r.ID, "kind", r.Kind, "owner", r.Owner.String(),

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	clouddisks "github.com/mooring-project/mooring/internal/disks"
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/nodes"
 	"github.com/mooring-project/mooring/internal/storage"
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -197,6 +198,7 @@ func (i *incident) detach(ctx context.Context, id cloud.VolumeID) error {
 		return fmt.Errorf("detaching disk %s: %w", id, err)
 	}
 	if device != "" {
+		metrics.CountFailoverDetach()
 		i.tell(ctx, reasonDetached, "Detached disk %s from %s", id, device)
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/nodes"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
@@ -76,10 +77,18 @@ func (c *Controller) Run(ctx context.Context) error {
 	if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 		return nil
 	}
+	c.countFenced()
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: func(node any) { c.notice(ctx, node.(*v1.Node)) },
+		AddFunc: func(node any) {
+			if conditionOf(node.(*v1.Node)).ownTaint {
+				c.countFenced()
+			}
+			c.notice(ctx, node.(*v1.Node))
+		},
+		DeleteFunc: func(any) { c.countFenced() },
 		UpdateFunc: func(before, after any) {
 			if old, node := before.(*v1.Node), after.(*v1.Node); old.UID != node.UID || conditionOf(old) != conditionOf(node) {
+				c.countFenced()
 				c.notice(ctx, node)
 			}
 		},
@@ -123,6 +132,16 @@ func (c *Controller) close(i *incident) bool {
 	}
 	delete(c.incidents, i.node.UID)
 	return true
+}
+
+func (c *Controller) countFenced() {
+	count := 0
+	for _, node := range c.config.Nodes.Informer().GetStore().List() {
+		if conditionOf(node.(*v1.Node)).ownTaint {
+			count++
+		}
+	}
+	metrics.SetFencedNodes(count)
 }
 
 // widespread reports whether most Nodes, and at least three, are not ready.

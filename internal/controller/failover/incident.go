@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/internal/nodes"
 )
 
@@ -85,6 +86,7 @@ func (i *incident) pause() time.Duration {
 
 // fail spaces out its events by time alone, since a cloud's errors differ in their request ids.
 func (i *incident) fail(ctx context.Context, err error) {
+	metrics.CountFailoverError()
 	if time.Since(i.failedAt) < failureEventGap {
 		klog.FromContext(ctx).Error(err, "The failover will try again", "node", klog.KObj(i.node))
 		return
@@ -191,6 +193,7 @@ func (i *incident) fence(ctx context.Context, state nodes.State) error {
 		if err := i.addTaint(ctx); err != nil {
 			return err
 		}
+		metrics.CountFailover()
 		i.tell(ctx, reasonFenced, "The machine is %s. Set the taint %s, so that the Node's pods and disks can move", state, fence.Key)
 	case !found.ownTaint:
 		i.tellOnce(ctx, reasonTaintKept, "The machine is %s. Someone else has set the taint %s, and has to remove it", state, fence.Key)

@@ -21,6 +21,7 @@ import (
 	"k8s.io/controller-manager/pkg/healthz"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/metrics"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
@@ -43,14 +44,14 @@ type Config struct {
 	Informers informers.SharedInformerFactory
 	Events    record.EventRecorder
 
-	// Sweep and Repair switch on the two jobs.
+	// Sweep and Repair switch on those jobs. Whoever repairs serves the Services, and so also counts the blocked ones.
 	Sweep, Repair bool
 	Interval      time.Duration
 	// Workers is how many Services are repaired at once, and so can share a batch of writes.
 	Workers int
 }
 
-// Controller runs its two jobs apart, so that neither waits for the other or fails with it.
+// Controller runs its jobs apart, so that none waits for another or fails with it.
 type Controller struct {
 	config   Config
 	services listersv1.ServiceLister
@@ -77,6 +78,7 @@ func New(config Config) *Controller {
 	if config.Repair {
 		// The service controller ensures every Service at start-up, which is the first repair.
 		c.jobs = append(c.jobs, &job{name: "repair", interval: config.Interval, firstDelay: config.Interval, pass: c.repair})
+		c.jobs = append(c.jobs, &job{name: "count", interval: min(config.Interval, countInterval), pass: c.countBlocked})
 	}
 	return c
 }
@@ -84,6 +86,9 @@ func New(config Config) *Controller {
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) {
 	ctx = klog.NewContext(ctx, klog.FromContext(ctx).WithName(Name))
+	if c.config.Sweep {
+		metrics.StartSweeps(c.config.Interval)
+	}
 	if !cache.WaitForCacheSync(ctx.Done(), c.synced...) {
 		return
 	}

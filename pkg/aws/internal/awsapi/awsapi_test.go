@@ -146,7 +146,7 @@ func TestThrottlingIsRetriedAndCounted(t *testing.T) {
 	require.NoError(t, err)
 	scrape := httptest.NewRecorder()
 	legacyregistry.Handler().ServeHTTP(scrape, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
-	assert.Contains(t, scrape.Body.String(), `mooring_cloud_throttles_total{operation="elbv2:DescribeTargetGroups",provider="aws"}`)
+	assert.Regexp(t, `mooring_cloud_throttles_total{operation="elbv2:DescribeTargetGroups",provider="aws"} [1-9]`, scrape.Body.String())
 	assert.Contains(t, scrape.Body.String(), `mooring_cloud_requests_total{code="200",operation="elbv2:DescribeTargetGroups",provider="aws"}`)
 }
 
