@@ -32,14 +32,17 @@ demo-manager: build ## Show a Secret copied, synchronised and cleaned up on a lo
 	go build -o .tools/demomanager ./test/demomanager
 	@exec hack/with-test-env.sh .tools/demomanager
 
-update: ## Regenerate the CRDs and the generated docs
+update: ## Regenerate the CRDs, the manifests and the generated docs
 	@hack/update-crds.sh
+	@hack/install-helm.sh
+	go test ./test/manifests -run TestTheGeneratedFilesAreCurrent -update
 	go test ./pkg/vsphere/internal/settings ./pkg/aws/internal/settings ./pkg/aws/internal/annotations ./test/monitoring -update
 
 tools: ## Find the programs that the tests need, or install them into .tools/
 	@hack/install-kubernetes.sh
 	@hack/install-moto.sh
 	@hack/install-controller-manager.sh
+	@hack/install-helm.sh
 	@hack/install-promtool.sh
 	@hack/install-browser.sh >/dev/null
 
