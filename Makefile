@@ -1,7 +1,7 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-race-programs lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
+.PHONY: help build test test-race-programs soak lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -14,6 +14,9 @@ test: tools build ## Run all tests, end-to-end ones included; narrow with ARGS='
 
 test-race-programs: tools ## Run the end-to-end tests on programs built with the race detector; takes ARGS too
 	@hack/test-race-programs.sh $(ARGS)
+
+soak: tools ## Play random histories for SOAK_TIME=10m, then every fault; CLOUD=nsx|aws, SEED=n, REPLAY=n
+	@CLOUD='$(CLOUD)' SOAK_TIME='$(SOAK_TIME)' SEED='$(SEED)' REPLAY='$(REPLAY)' hack/soak.sh
 
 lint: ## Run golangci-lint and go vet
 	@hack/lint.sh
