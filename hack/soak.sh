@@ -10,7 +10,10 @@ case "${CLOUD:-}" in
 "") packages=("$nsx" "$aws") ;;
 nsx) packages=("$nsx") ;;
 aws) packages=("$aws") ;;
-*) die "CLOUD is nsx or aws, not $CLOUD" ;;
+*)
+	say "CLOUD is nsx or aws, not $CLOUD"
+	exit 2
+	;;
 esac
 
 export MOORING_SOAK=1 MOORING_SOAK_TIME="${SOAK_TIME:-}" MOORING_SOAK_SEED="${SEED:-}" MOORING_REPLAY="${REPLAY:-}"
