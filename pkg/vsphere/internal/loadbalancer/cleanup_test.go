@@ -47,6 +47,21 @@ func TestAnLBServiceThatIsNotOursIsUsedAndNeverTouched(t *testing.T) {
 	}
 }
 
+func TestTheLBServiceOfANamesakeThatRunsUpstreamIsNotStamped(t *testing.T) {
+	n, k := start(t)
+	namesake := contract.NewCluster(t, n, k.Name).ServeUpstream("web")
+	lbService := n.List(nsxsim.LBServices)[0]
+	web := k.Serve("web")
+	require.Equal(t, lbService.Path, n.servers(web.Address())["TCP/80"].LBServicePath)
+	require.Equal(t, lbService, n.get(lbService.Path))
+
+	// With the namesake gone it serves us alone.
+	require.NoError(t, n.Sim.Remove(contract.Without(namesake.Parts, []string{lbService.Path})...))
+	k.Restart(nil)
+	require.NoError(t, k.Ensure(web.Service))
+	require.Equal(t, string(k.UID), n.get(lbService.Path).Tag(scope.TagClusterUID))
+}
+
 func TestAnEmptyLBServiceIsCollected(t *testing.T) {
 	n, k := start(t)
 	k.Leak("web")

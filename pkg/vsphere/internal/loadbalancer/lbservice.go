@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
@@ -35,7 +38,7 @@ func (t target) lbService(p placement) (service nsxt.Object, write bool, err err
 		// Sitting on our gateway makes it usable, not ours.
 		if !slices.ContainsFunc(t.view.SharedParts(), func(i *sweep.Item) bool {
 			return i.Resource.ID == current.Path && i.Resource.Protected == ""
-		}) {
+		}) || stampOf(current).ClusterUID == "" && t.servesNamesake(current) {
 			return service, false, nil
 		}
 	}
@@ -44,6 +47,23 @@ func (t target) lbService(p placement) (service nsxt.Object, write bool, err err
 	maps.Copy(tags, stamp.Tags())
 	service.Tags = withTags(service.Tags, tags, scope.IsStampTag)
 	return service, current == nil || !slices.Equal(service.Tags, current.Tags), nil
+}
+
+// servesNamesake reports whether a cluster of our name that stamps nothing has a virtual
+// server on the LB service, and so may have made it. Its members give it away.
+func (t target) servesNamesake(lbService *nsxt.Object) bool {
+	ours := sets.New[string]()
+	for _, node := range t.nodes {
+		ours.Insert(cluster.MemberNames(node)...)
+	}
+	isOurs := func(m nsxt.Member) bool { return ours.Has(cluster.CanonicalAddress(m.Address)) }
+	return slices.ContainsFunc(t.snap.listing.Users(lbService.Path), func(user *scope.Resource) bool {
+		if user.Cluster != t.clusterName() || user.Stamp.ClusterUID != "" {
+			return false
+		}
+		pool := t.snap.objects[t.snap.objects[user.ID].VirtualServer.PoolPath]
+		return pool != nil && len(pool.Pool.Members) > 0 && !slices.ContainsFunc(pool.Pool.Members, isOurs)
+	})
 }
 
 // findLBService returns nil if a managed one is yet to be created.
