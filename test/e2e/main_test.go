@@ -1,9 +1,10 @@
 // Package e2e drives the built programs against a real API server. The tests
-// take turns with one cluster; each has its own simulator and controllers.
+// take turns with a few clusters; each has its own simulator and controllers.
 package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"sync"
@@ -15,37 +16,50 @@ import (
 	"github.com/mooring-project/mooring/test/stage"
 )
 
-var shared struct {
-	once    sync.Once
-	dir     string
-	cluster *stage.Cluster
-	err     error
+// clusters grows only when tests run in parallel, since a cluster takes seconds to start.
+var clusters struct {
+	sync.Mutex
+	dirs      []string
+	all, idle []*stage.Cluster
 }
 
 func TestMain(m *testing.M) {
+	// The parallel tests mostly wait for a Lease or a retry.
+	_ = flag.Set("test.parallel", "4")
 	code := m.Run()
-	if shared.cluster != nil {
-		shared.cluster.Stop()
+	for _, cluster := range clusters.all {
+		cluster.Stop()
 	}
-	if code == 0 {
-		_ = os.RemoveAll(shared.dir)
-	} else if shared.dir != "" {
-		fmt.Println("the API server's logs are kept in", shared.dir)
+	for _, dir := range clusters.dirs {
+		if code == 0 {
+			_ = os.RemoveAll(dir)
+		} else {
+			fmt.Println("an API server's logs are kept in", dir)
+		}
 	}
 	os.Exit(code)
 }
 
-// sharedCluster lends the cluster to a test, and empties it afterwards.
+// sharedCluster lends a cluster to this test alone, and empties it afterwards.
 func sharedCluster(t testing.TB) *stage.Cluster {
 	t.Helper()
-	shared.once.Do(func() {
-		if shared.dir, shared.err = os.MkdirTemp("", "mooring-e2e-"); shared.err == nil {
-			shared.cluster, shared.err = stage.StartCluster(t.Context(), shared.dir)
-		}
+	clusters.Lock()
+	defer clusters.Unlock()
+	if len(clusters.idle) == 0 {
+		dir := must(os.MkdirTemp("", "mooring-e2e-"))(t)
+		clusters.dirs = append(clusters.dirs, dir)
+		started := must(stage.StartCluster(t.Context(), dir))(t)
+		clusters.all, clusters.idle = append(clusters.all, started), append(clusters.idle, started)
+	}
+	cluster := clusters.idle[0]
+	clusters.idle = clusters.idle[1:]
+	t.Cleanup(func() {
+		empty(t, cluster)
+		clusters.Lock()
+		defer clusters.Unlock()
+		clusters.idle = append(clusters.idle, cluster)
 	})
-	require.NoError(t, shared.err)
-	t.Cleanup(func() { empty(t, shared.cluster) })
-	return shared.cluster
+	return cluster
 }
 
 func empty(t testing.TB, cluster *stage.Cluster) {
