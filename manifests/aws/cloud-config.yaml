@@ -1,8 +1,6 @@
 # An example: put in your own values. docs/aws-config.md lists the keys.
-# Credentials come from the SDK's default chain, and need the rights in iam-policy.json.
-# That file is not for Kubernetes, so name the others:
-#
-#   kubectl apply -f rbac.yaml -f cloud-config.yaml -f daemonset.yaml
+# Applying it replaces the cloud-config in use, so leave it out of an upgrade.
+# Credentials come from the SDK's default chain, and need the rights in iam/iam-policy.json.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -9,15 +11,24 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: mooring-ccm
+  # An update that crashes at its start stops at the first node.
+  minReadySeconds: 15
   template:
     metadata:
       labels:
         app.kubernetes.io/name: mooring-ccm
     spec:
       serviceAccountName: cloud-controller-manager
-      priorityClassName: system-cluster-critical
-      # It must be able to start before the Pod network does.
+      # It must be able to start before the Pod network and the cluster's DNS do.
       hostNetwork: true
+      dnsPolicy: Default
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      priorityClassName: "system-cluster-critical"
       nodeSelector:
         kubernetes.io/os: linux
         node-role.kubernetes.io/control-plane: ""
@@ -28,18 +39,15 @@ spec:
           operator: Exists
         - key: node.kubernetes.io/not-ready
           operator: Exists
+        - key: node.kubernetes.io/network-unavailable
+          operator: Exists
         - key: CriticalAddonsOnly
           operator: Exists
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
       containers:
         - name: mooring-ccm
-          # Name your own image, with mooring-ccm as its entry point.
-          image: mooring-ccm:dev
+          # Name the image that `make image` built.
+          image: mooring:dev
+          command: [mooring-ccm]
           args:
             - --cloud-provider=aws
             - --cloud-config=/etc/cloud/aws.conf
@@ -57,17 +65,26 @@ spec:
             initialDelaySeconds: 15
             timeoutSeconds: 15
             failureThreshold: 8
-          resources:
-            requests:
-              cpu: 100m
-              memory: 128Mi
+          # A replica that waits for the Lease is ready too.
+          readinessProbe:
+            httpGet:
+              scheme: HTTPS
+              port: https
+              path: /healthz
+            timeoutSeconds: 5
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
           volumeMounts:
-            # With subPath, changes to the ConfigMap would never arrive.
+            # With subPath, changes to the cloud-config would never arrive.
             - name: cloud-config
               mountPath: /etc/cloud
               readOnly: true

@@ -1,11 +1,10 @@
+# Generated from manifests/chart by `make update`.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: cloud-controller-manager
   namespace: kube-system
-  # For IRSA, name a role that has iam-policy.json. Pod Identity and the instance's role need nothing here.
-  # annotations:
-  #   eks.amazonaws.com/role-arn: arn:aws:iam::111122223333:role/mooring-ccm
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -15,7 +14,7 @@ rules:
   - apiGroups: [""]
     resources: [services, nodes]
     verbs: [list, watch]
-  # Nodes are initialised, tainted when their instance is stopped, and deleted when it is gone.
+  # Nodes are initialised, tainted when their machine is off, and deleted when it is gone.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, patch, update, delete]
@@ -89,3 +88,12 @@ subjects:
   - kind: ServiceAccount
     name: cloud-controller-manager
     namespace: kube-system
+---
+# Bind this to the account that scrapes mooring-ccm.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-metrics-reader
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]

@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 # Without this policy, whoever can write a generator can act as any account that it may name.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -1,3 +1,12 @@
+# Generated from manifests/chart by `make update`.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: mooring-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -16,21 +25,32 @@ spec:
         app.kubernetes.io/name: mooring-manager
     spec:
       serviceAccountName: mooring-manager
-      nodeSelector:
-        kubernetes.io/os: linux
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      priorityClassName: "system-cluster-critical"
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: mooring-manager
       containers:
         - name: mooring-manager
-          # Name your own image, with mooring-manager as its entry point.
-          image: mooring-manager:dev
+          # Name the image that `make image` built.
+          image: mooring:dev
+          command: [mooring-manager]
           args:
             - --controllers=generate
             - --leader-elect
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
           ports:
             - name: metrics
               containerPort: 8080
@@ -45,14 +65,16 @@ spec:
             httpGet:
               port: probes
               path: /readyz
-          resources:
-            requests:
-              cpu: 50m
-              memory: 128Mi
-            limits:
-              memory: 512Mi
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 128Mi

@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 # The generate controller reads and writes every other object as a generator's own account.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -25,6 +27,16 @@ rules:
     resources: [events]
     verbs: [create, patch]
 ---
+# Bind this in a namespace to let its users write Generators.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-generator-author
+rules:
+  - apiGroups: [mooring.dev]
+    resources: [generators]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -37,13 +49,3 @@ subjects:
   - kind: ServiceAccount
     name: mooring-manager
     namespace: mooring-system
----
-# Bind this in a namespace to let its users write Generators.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: mooring-generator-author
-rules:
-  - apiGroups: [mooring.dev]
-    resources: [generators]
-    verbs: [get, list, watch, create, update, patch, delete]

@@ -1,3 +1,12 @@
+# Generated from manifests/chart by `make update`.
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: mooring-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,7 +22,12 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    resourceNames: [generate.mooring.dev, aks.azure.com]
+    verbs: [get, update]
+  # RBAC cannot limit create to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 # These confine what the manager writes under its own name. They apply to nobody else.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -21,8 +23,8 @@ spec:
     - name: controlled
       expression: >-
         variables.versions.map(s, s.metadata.?ownerReferences.orValue([]).exists(o,
-          o.?controller.orValue(false) && o.kind == 'AcrPullBinding' &&
-          o.apiVersion.split('/')[0] in ['acrpull.microsoft.com', 'msi-acrpull.microsoft.com']))
+        o.?controller.orValue(false) && o.kind == 'AcrPullBinding' &&
+        o.apiVersion.split('/')[0] in ['acrpull.microsoft.com', 'msi-acrpull.microsoft.com']))
     - name: labelled
       expression: variables.versions.map(s, 'acr.microsoft.com/binding' in s.metadata.?labels.orValue({}))
   validations:
@@ -30,7 +32,7 @@ spec:
       reason: Forbidden
       expression: >-
         variables.versions.all(s, s.type == 'kubernetes.io/dockerconfigjson' &&
-          (s.metadata.name.startsWith('acr-pull-') || s.metadata.name.endsWith('-msi-acrpull-secret')))
+        (s.metadata.name.startsWith('acr-pull-') || s.metadata.name.endsWith('-msi-acrpull-secret')))
     - message: mooring-manager may write only Secrets that an AcrPullBinding controls and labels
       reason: Forbidden
       expression: >-
@@ -42,14 +44,6 @@ spec:
       expression: >-
         oldObject == null || variables.controlled[0] ||
         object != null && variables.labelled[0] && !has(oldObject.metadata.ownerReferences)
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: mooring-pullsecret-secrets
-spec:
-  policyName: mooring-pullsecret-secrets
-  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -70,7 +64,7 @@ spec:
     - name: foreignEntries
       expression: >-
         [oldObject, object].map(a, a.?imagePullSecrets.orValue([]).map(e, e.?name.orValue('')).filter(name,
-          !name.startsWith('acr-pull-') && !name.endsWith('-msi-acrpull-secret')))
+        !name.startsWith('acr-pull-') && !name.endsWith('-msi-acrpull-secret')))
   validations:
     - message: mooring-manager may add and remove only its own imagePullSecrets entries
       reason: Forbidden
@@ -84,14 +78,6 @@ spec:
         object.metadata.?annotations == oldObject.metadata.?annotations &&
         object.metadata.?finalizers == oldObject.metadata.?finalizers &&
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: mooring-pullsecret-accounts
-spec:
-  policyName: mooring-pullsecret-accounts
-  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -113,6 +99,22 @@ spec:
     - message: mooring-manager may request ServiceAccount tokens only for Azure's audience
       reason: Forbidden
       expression: object.spec.?audiences.orValue([]) == ['api://AzureCRTokenExchange']
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: mooring-pullsecret-secrets
+spec:
+  policyName: mooring-pullsecret-secrets
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: mooring-pullsecret-accounts
+spec:
+  policyName: mooring-pullsecret-accounts
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

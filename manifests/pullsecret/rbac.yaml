@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 # Rights of the pullsecret controller. RBAC cannot tell one Secret from
 # another, so policies.yaml narrows the writes.
 apiVersion: rbac.authorization.k8s.io/v1

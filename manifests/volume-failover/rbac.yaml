@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 # What --controllers=*,volume-failover needs beyond the cloud's own rbac.yaml.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

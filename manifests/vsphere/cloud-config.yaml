@@ -1,4 +1,5 @@
 # An example: put in your own values. docs/vsphere-config.md lists the keys.
+# Applying it replaces the cloud-config in use, so leave it out of an upgrade.
 # The logins go in Secrets:
 #
 #   kubectl -n kube-system create secret generic nsx-credentials \

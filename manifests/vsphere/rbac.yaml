@@ -1,3 +1,5 @@
+# Generated from manifests/chart by `make update`.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -12,7 +14,7 @@ rules:
   - apiGroups: [""]
     resources: [services, nodes]
     verbs: [list, watch]
-  # Nodes are initialised, tainted when their VM is off, and deleted when it is gone.
+  # Nodes are initialised, tainted when their machine is off, and deleted when it is gone.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, patch, update, delete]
@@ -61,7 +63,7 @@ rules:
   # Keep this in step with secretName and secretNamespace in the cloud-config.
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [nsx-credentials, vcenter-credentials]
+    resourceNames: ["nsx-credentials","vcenter-credentials"]
     verbs: [get, list, watch]
   # The authorities that sign the certificates of clients of /metrics.
   - apiGroups: [""]
@@ -91,3 +93,12 @@ subjects:
   - kind: ServiceAccount
     name: cloud-controller-manager
     namespace: kube-system
+---
+# Bind this to the account that scrapes mooring-ccm.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-metrics-reader
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]

@@ -1,0 +1,126 @@
+# Set cloudProvider, manager.enabled or both. docs/install.md has examples.
+
+# aws or vsphere. Empty leaves mooring-ccm out.
+cloudProvider: ""
+
+# The --cluster-name that the upstream provider ran with, which is "kubernetes" if it
+# had no such flag. Required on vSphere. On AWS the cluster id is in the cloud-config,
+# and empty means "kubernetes".
+clusterName: ""
+
+# The one image that `make image` builds. None is published, so name the one that you pushed.
+image:
+  repository: mooring
+  tag: dev
+  # sha256:..., in place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets, which must be in each program's namespace.
+  pullSecrets: []
+
+# The object in kube-system that is mounted at /etc/cloud.
+cloudConfig:
+  # ConfigMap, or Secret for a file that holds a password.
+  kind: ConfigMap
+  name: mooring-cloud-config
+  # Empty means aws.conf or vsphere.conf.
+  key: ""
+  # The file, as from --set-file. If it is empty, you make the object yourself.
+  content: ""
+  # More files for the object that content makes, such as ca.crt.
+  extraFiles: {}
+
+aws:
+  # With none of these, credentials come from Pod Identity or the instance's role.
+  # IRSA. The chart mounts the token itself, since no webhook runs in a new cluster.
+  roleARN: ""
+  # A Secret in kube-system with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+  existingSecret: ""
+  # Or have the chart make that Secret.
+  accessKeyID: ""
+  secretAccessKey: ""
+
+vsphere:
+  # The Secrets in kube-system that the cloud-config names. The controller may read no others.
+  existingSecrets: [nsx-credentials, vcenter-credentials]
+  # Secrets for the chart to make, which it may read too:
+  #   nsx-credentials: {username: mooring, password: ...}
+  secrets: {}
+
+# mooring-ccm always runs in kube-system, where it shares the upstream provider's Lease.
+ccm:
+  # delete, report or "off". Empty is the program's default, delete.
+  sweepMode: ""
+  # Frees the disks of a Node whose machine is off.
+  volumeFailover: false
+  # Runs each of Kubernetes' controllers under its own ServiceAccount.
+  useServiceAccountCredentials: false
+  # Where to reach the API server while the Service "kubernetes" does not work yet.
+  # The host must be in the server's certificate.
+  apiServer:
+    host: ""
+    port: 6443
+  # The port of /healthz and /metrics, on the host.
+  port: 10258
+  serviceAccount:
+    create: true
+    name: cloud-controller-manager
+    annotations: {}
+  # Each is one --flag or --flag=value.
+  extraArgs: []
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+    node-role.kubernetes.io/control-plane: ""
+  # Added to those that let it start on a new control-plane node.
+  extraTolerations: []
+  # There is no memory limit: use grows with the cluster, and new Nodes wait for this program.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
+
+manager:
+  enabled: false
+  # The chart makes it if it is missing, and never deletes it.
+  namespace: mooring-system
+  # The same goes for the CRDs of the controllers that are enabled.
+  installCRDs: true
+  replicas: 2
+  generate:
+    enabled: true
+    # The names of the ServiceAccounts that generators may act as. Empty allows all.
+    serviceAccountNames: []
+  pullSecret:
+    enabled: false
+    # Turn this off if every binding has a managed identity.
+    workloadIdentity: true
+    # Empty is the program's default, api://AzureCRTokenExchange.
+    tokenAudience: ""
+  # Each is one --flag or --flag=value.
+  extraArgs: []
+  extraEnv: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: system-cluster-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  extraTolerations: []
+  resources:
+    requests:
+      cpu: 50m
+      memory: 128Mi
+    limits:
+      memory: 512Mi
+
+metrics:
+  # ServiceAccounts that may read mooring-ccm's /metrics:
+  #   - {namespace: monitoring, name: prometheus}
+  readers: []
+  # A headless Service and a ServiceMonitor for each program. Needs the Prometheus Operator.
+  serviceMonitor:
+    enabled: false
+    labels: {}

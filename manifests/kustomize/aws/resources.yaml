@@ -1,0 +1,192 @@
+# Generated from manifests/chart by `make update`.
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: mooring-ccm
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: mooring-ccm
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: mooring-ccm
+  # An update that crashes at its start stops at the first node.
+  minReadySeconds: 15
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: mooring-ccm
+    spec:
+      serviceAccountName: cloud-controller-manager
+      # It must be able to start before the Pod network and the cluster's DNS do.
+      hostNetwork: true
+      dnsPolicy: Default
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      priorityClassName: "system-cluster-critical"
+      nodeSelector:
+        kubernetes.io/os: linux
+        node-role.kubernetes.io/control-plane: ""
+      tolerations:
+        - key: node-role.kubernetes.io/control-plane
+          operator: Exists
+        - key: node.cloudprovider.kubernetes.io/uninitialized
+          operator: Exists
+        - key: node.kubernetes.io/not-ready
+          operator: Exists
+        - key: node.kubernetes.io/network-unavailable
+          operator: Exists
+        - key: CriticalAddonsOnly
+          operator: Exists
+      containers:
+        - name: mooring-ccm
+          # Name the image that `make image` built.
+          image: mooring:dev
+          command: [mooring-ccm]
+          args:
+            - --cloud-provider=aws
+            - --cloud-config=/etc/cloud/aws.conf
+            # To take over from cloud-provider-aws, give the name that it ran with, which is
+            # "kubernetes" if it had no such flag. The cluster id is in the cloud-config.
+            - --cluster-name=kubernetes
+          ports:
+            - name: https
+              containerPort: 10258
+          livenessProbe:
+            httpGet:
+              scheme: HTTPS
+              port: https
+              path: /healthz
+            initialDelaySeconds: 15
+            timeoutSeconds: 15
+            failureThreshold: 8
+          # A replica that waits for the Lease is ready too.
+          readinessProbe:
+            httpGet:
+              scheme: HTTPS
+              port: https
+              path: /healthz
+            timeoutSeconds: 5
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          volumeMounts:
+            # With subPath, changes to the cloud-config would never arrive.
+            - name: cloud-config
+              mountPath: /etc/cloud
+              readOnly: true
+      volumes:
+        - name: cloud-config
+          configMap:
+            name: mooring-cloud-config
+---
+# Bind this to the account that scrapes mooring-ccm.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-metrics-reader
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: cloud-controller-manager
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mooring-ccm
+rules:
+  - apiGroups: [""]
+    resources: [services, nodes]
+    verbs: [list, watch]
+  # Nodes are initialised, tainted when their machine is off, and deleted when it is gone.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch, update, delete]
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  # The finalizer is written through the status too.
+  - apiGroups: [""]
+    resources: [services/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # Its UID tells this cluster from others of the same name, and its annotation pauses sweeps.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+  # These two check who may read /metrics.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: mooring-ccm
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: mooring-ccm
+subjects:
+  - kind: ServiceAccount
+    name: cloud-controller-manager
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: mooring-ccm
+  namespace: kube-system
+rules:
+  # The authorities that sign the certificates of clients of /metrics.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [extension-apiserver-authentication]
+    verbs: [get, list, watch]
+  # cloud-provider-aws takes the same Lease, so the two never lead at once.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cloud-controller-manager]
+    verbs: [get, update]
+  # RBAC cannot limit create to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: mooring-ccm
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: mooring-ccm
+subjects:
+  - kind: ServiceAccount
+    name: cloud-controller-manager
+    namespace: kube-system

@@ -1,0 +1,2 @@
+cloudProvider: aws
+aws: {accessKeyID: AKIAEXAMPLE, secretAccessKey: example}
