@@ -1,7 +1,7 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-race-programs soak lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
+.PHONY: help build test test-race-programs soak mutate lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -17,6 +17,9 @@ test-race-programs: tools ## Run the end-to-end tests on programs built with the
 
 soak: tools ## Play random histories for SOAK_TIME=10m, then every fault; CLOUD=nsx|aws, SEED=n, REPLAY=n
 	@CLOUD='$(CLOUD)' SOAK_TIME='$(SOAK_TIME)' SEED='$(SEED)' REPLAY='$(REPLAY)' hack/soak.sh
+
+mutate: ## Switch off each guard in turn, and demand that its test fails; narrow with ONLY=regexp
+	@hack/with-test-env.sh go run ./hack/mutate -only='$(value ONLY)'
 
 lint: ## Run golangci-lint and go vet
 	@hack/lint.sh

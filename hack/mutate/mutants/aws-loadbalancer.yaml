@@ -1,0 +1,241 @@
+pkg/aws/internal/loadbalancer/describe.go:
+  - guard: "ownership: an AWS part needs the cluster's tag"
+    text: '!m.Names(d.cluster)'
+    with: 'false && !m.Names(d.cluster)'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: another controller's AWS object is foreign"
+    text: 'key != ""'
+    with: 'false && key != ""'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: an AWS object tagged shared is foreign"
+    text: '!m.OwnedBy(d.cluster)'
+    with: 'false && !m.OwnedBy(d.cluster)'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: an application load balancer is foreign"
+    text: 'kind != kindOther'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a load balancer needs a derived name"
+    text: 'r.NamedAfter != ""'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a load balancer must name a Service"
+    text: "demand(r, !r.Shared(), noOwner)\n\t}\n\treturn r"
+    with: "}\n\treturn r"
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a target group needs a derived name"
+    text: 'hashedPattern.MatchString(aws.ToString(group.TargetGroupName))'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a target group must hold instances"
+    text: 'group.TargetType == elbv2types.TargetTypeEnumInstance'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a target group must be a network one"
+    text: 'slices.Contains([]string{tcp, udp, tcpAndUDP, tls}, string(group.Protocol))'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a target group must name a Service"
+    text: "demand(r, !r.Shared(), noOwner)\n\t}\n}"
+    with: "}\n}"
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: a security group needs a derived name"
+    text: 'demand(r, false,'
+    with: 'demand(r, true,'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "ownership: being attached makes no security group ours"
+    text: 'strings.HasPrefix(name, hashedPrefix(lb.Owner.Namespace, lb.Owner.Name))'
+    with: 'true'
+    test: pkg/scope TestClaim
+  - guard: "shared: a supplied security group never goes"
+    text: 'id != d.config.ClassicGroup'
+    with: 'true'
+    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+  - guard: "takeover: an AWS part belongs to one Service UID"
+    text: 'Exclusive: true'
+    with: 'Exclusive: false'
+    test: pkg/aws TestContract/aRecreatedServiceFollowsItsCloudsRule
+  - guard: "order: a load balancer uses its target groups"
+    text: 'user.Uses = append(user.Uses, arn)'
+    with: ''
+    test: pkg/aws TestContract/aFailedDeleteHoldsBackOnlyWhatItUses
+  - guard: "namesakes: a classic load balancer's members are listed"
+    text: ', instancesOf(lb)'
+    with: ', nil'
+    test: pkg/aws TestContract/anUpstreamNamesakeIsKnownByItsMembers
+
+pkg/aws/internal/loadbalancer/describerules.go:
+  - guard: "ownership: a rule in a stranger's group is not ours"
+    text: 'if ours {'
+    with: 'if true {'
+    test: pkg/aws/internal/loadbalancer TestOnlyTheRulesThatMooringWritesAreClaimed
+  - guard: "ownership: a rule for another VPC is not ours"
+    text: 'd.names.Has(r.balancer()) && d.classic'
+    with: 'false && d.classic'
+    test: pkg/aws/internal/loadbalancer TestOnlyTheRulesThatMooringWritesAreClaimed
+  - guard: "ownership: a rule for one port is no classic one of ours"
+    text: 'r.protocol != allProtocols'
+    with: 'false && r.protocol != allProtocols'
+    test: pkg/aws/internal/loadbalancer TestOnlyTheRulesThatMooringWritesAreClaimed
+  - guard: "ownership: a rule described by hand is not ours"
+    text: 'return written &&'
+    with: 'return (true || written) &&'
+    test: pkg/aws/internal/loadbalancer TestOnlyTheRulesThatMooringWritesAreClaimed
+  - guard: "shared: an operator's rule for a supplied group stays"
+    text: 'r.source == d.config.ClassicGroup'
+    with: 'true'
+    test: pkg/aws TestAnOperatorsOwnRuleForASuppliedGroupStays
+  - guard: "order: an operator's rule blocks its source group"
+    text: 'd.addBlocker(r.id(), r)'
+    with: ''
+    test: pkg/aws TestAnOperatorsRuleIsABlockerAndStays
+  - guard: "shared: a load balancer uses the rules that name another"
+    text: 'd.addRuleUses(arn, marked)'
+    with: '_ = arn'
+    test: pkg/aws TestASharedHealthRuleGoesWithItsLastUser
+  - guard: "shared: a load balancer uses the rule of a shared group"
+    text: 'lb.ID != part.Follows'
+    with: 'false && lb.ID != part.Follows'
+    test: pkg/aws TestTheRuleOfASharedGroupGoesWithItsLastUser
+
+pkg/aws/internal/loadbalancer/snapshot.go:
+  - guard: "unknown: a failed AWS list fails the reading"
+    text: 'step(ctx, s); err != nil'
+    with: 'step(ctx, s); false'
+    test: pkg/aws TestContract/aFailedCloudListDeletesNothing
+  - guard: "unknown: a failed read of tags is not a lack of them"
+    text: 'return fmt.Errorf("reading tags: %w", err)'
+    with: ''
+    test: pkg/aws TestContract/aFailedCloudListDeletesNothing
+  - guard: "unknown: one Service is served and deleted without the right to read tags"
+    text: 'errors.Is(err, awsapi.ErrDenied)'
+    with: 'false && errors.Is(err, awsapi.ErrDenied)'
+    test: pkg/aws TestUpstreamsPolicyServesAndDeletesInFull
+  - guard: "ownership: a network load balancer in another VPC is out of scope"
+    text: 'aws.ToString(lb.VpcId) == inv.cloud.VPC'
+    with: 'true'
+    test: pkg/scope TestClaim
+  - guard: "ownership: a classic load balancer in another VPC is out of scope"
+    text: 'aws.ToString(lb.VPCId) == inv.cloud.VPC'
+    with: 'true'
+    test: pkg/scope TestClaim
+  - guard: "ownership: a target group in another VPC is out of scope"
+    text: 'aws.ToString(group.VpcId) == inv.cloud.VPC'
+    with: 'true'
+    test: pkg/scope TestClaim
+
+pkg/aws/internal/loadbalancer/inventory.go:
+  - guard: "unknown: a sweep needs the right to read tags"
+    text: 'snap.tagsDenied != nil'
+    with: 'false && snap.tagsDenied != nil'
+    test: pkg/aws TestUpstreamsPolicyServesAndDeletesInFull
+  - guard: "freshness: a deletion lists AWS afresh"
+    text: 'inv.since(ctx, time.Now())'
+    with: 'inv.since(ctx, time.Time{})'
+    test: pkg/aws TestContract/deletingTwiceIsHarmless
+  - guard: "namesakes: a network load balancer's members are read"
+    text: 'len(uses) == 0'
+    with: 'true'
+    test: pkg/aws TestContract/anUpstreamNamesakeIsKnownByItsMembers
+  - guard: "unknown: unreadable targets fail the listing"
+    text: 'return nil, fmt.Errorf("reading the targets of an unstamped load balancer: %w", err)'
+    with: ''
+    test: pkg/scope TestClaim
+  - guard: "retain: deletion protection on AWS is seen"
+    text: 'return protected, nil'
+    with: 'return "", nil'
+    test: pkg/aws TestContract/cloudProtectionKeepsTheFinalizer
+
+pkg/aws/internal/loadbalancer/delete.go:
+  - guard: "order: already gone from AWS is success"
+    text: 'awsapi.Ignore(awsapi.ErrNotFound, err)'
+    with: 'err'
+    test: pkg/scope TestClaim
+  - guard: "shared: a rule that was needed after the listing stays"
+    text: 'versions[id]); err != nil'
+    with: 'versions[id]); false'
+    test: pkg/aws TestARuleStaysForAServiceThatCameAfterTheListing
+
+pkg/aws/internal/loadbalancer/balancer.go:
+  - guard: "lock: an ensure on AWS holds the lock"
+    text: 'defer end()'
+    with: 'end()'
+    test: pkg/aws TestContract/workOnOneServiceIsExclusive
+  - guard: "freshness: AWS is listed afresh before a write"
+    text: 'since(ctx, locked)'
+    with: 'since(ctx, time.Time{})'
+    test: pkg/aws TestContract/driftIsFoundAndRepaired
+  - guard: "elsewhere: AWS leaves a Service with a class"
+    text: 'service.Spec.LoadBalancerClass != nil'
+    with: 'false'
+    test: pkg/aws TestContract/anotherControllersServiceProtectsItsName
+  - guard: "elsewhere: AWS leaves the types of the load balancer controller"
+    text: 'annotations.Elsewhere(service.Annotations)'
+    with: 'false'
+    test: pkg/aws TestServicesOfTheLoadBalancerControllerAreLeftToIt
+
+pkg/aws/internal/loadbalancer/members.go:
+  - guard: "lock: an update on AWS holds the lock"
+    text: 'defer end()'
+    with: 'end()'
+    test: pkg/scope TestClaim
+  - guard: "lock: an update on AWS never creates"
+    text: 'sc, end, err := b.Begin'
+    with: '_, _ = b.EnsureLoadBalancer(ctx, clusterName, service, nodes); sc, end, err := b.Begin'
+    test: pkg/aws TestContract/updateChangesMembersAndNeverCreates
+
+pkg/aws/internal/loadbalancer/pass.go:
+  - guard: "ownership: a name alone adopts no load balancer"
+    text: 'p.snap.names.Has(p.name())'
+    with: 'false && p.snap.names.Has(p.name())'
+    test: pkg/aws TestANameAloneNeitherAdoptsNorDeletes
+  - guard: "unknown: unreadable tags make no second load balancer"
+    text: 'p.snap.serves(cluster.Published(p.service))'
+    with: 'false && p.snap.serves(cluster.Published(p.service))'
+    test: pkg/aws TestUnreadableTagsDoNotChangeAHostName
+  - guard: "pause: AWS asks before it creates"
+    text: 'p.MayCreate(ctx, p.view)'
+    with: 'nil'
+    test: pkg/aws TestContract/adoptionKeepsTheAddressThroughARestore
+  - guard: "stamp: AWS stamps in the create call"
+    text: 'p.changeableTags(scope.Stamp{})'
+    with: 'tags.Map{}'
+    test: pkg/aws TestContract/newPartsAreStampedInTheCreateCall
+  - guard: "stamp: AWS stamps upstream's parts in place"
+    text: 'c.empty()'
+    with: 'true'
+    test: pkg/aws TestContract/upstreamPartsAreStampedInPlace
+  - guard: "stamp: AWS serves where tags are refused"
+    text: '!errors.Is(err, awsapi.ErrDenied)'
+    with: 'true'
+    test: pkg/aws TestContract/itWorksUnstampedWhereTagsAreRefused
+  - guard: "retain: an operator's tag keeps a surplus AWS part"
+    text: '!pinned'
+    with: '(true || !pinned)'
+    test: pkg/scope TestClaim
+
+pkg/aws/internal/loadbalancer/parts.go:
+  - guard: "takeover: a retained AWS load balancer passes to the next Service"
+    text: 'rank = 1'
+    with: 'rank = 0'
+    test: pkg/aws TestContract/retainedPartsOutliveTheirServiceAndPassToTheNext
+  - guard: "takeover: no other AWS load balancer does"
+    text: 'case r.Stamp.Retention != scope.NotRetained:'
+    with: 'default:'
+    test: pkg/aws TestContract/aRecreatedServiceFollowsItsCloudsRule
+
+pkg/aws/internal/loadbalancer/names.go:
+  - guard: "crash: target group names differ by cluster"
+    text: 'nil, n.clusterID, service.UID'
+    with: 'nil, service.UID'
+    test: pkg/aws/internal/loadbalancer TestTargetGroupNamesDifferByClusterAndOwner
+  - guard: "crash: target group names differ by owner"
+    text: 'nil, n.clusterID, service.UID'
+    with: 'nil, n.clusterID'
+    test: pkg/aws/internal/loadbalancer TestTargetGroupNamesDifferByClusterAndOwner
+
+pkg/aws/internal/loadbalancer/journal.go:
+  - guard: "unknown: a part that AWS does not list yet is not absent"
+    text: 'missed[id] = e'
+    with: ''
+    test: pkg/aws TestListsThatLagNeitherDuplicateNorLeak

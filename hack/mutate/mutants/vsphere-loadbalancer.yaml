@@ -1,0 +1,173 @@
+pkg/vsphere/internal/loadbalancer/describe.go:
+  - guard: "ownership: NSX's cluster tag matches exactly"
+    text: 'slices.Contains(o.Tags, nsxt.Tag{Scope: tagCluster, Value: clusterName})'
+    with: 'tagValue(o, tagCluster) != ""'
+    test: pkg/vsphere/internal/loadbalancer TestContract/bystandersAndSimilarNamesSurvive
+  - guard: "ownership: NSX types that Mooring never creates are foreign"
+    text: 'partNames[o.Type] == ""'
+    with: 'false && partNames[o.Type] == ""'
+    test: pkg/scope TestClaim
+  - guard: "ownership: NSX types that upstream never creates need a stamp"
+    text: '&& !byMooring'
+    with: '&& false && byMooring'
+    test: pkg/scope TestClaim
+  - guard: "ownership: conflicting NSX tags are foreign"
+    text: 'conflictingTag(o) != ""'
+    with: 'false && conflictingTag(o) != ""'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "ownership: an empty stamp in NSX is foreign"
+    text: 'case stampTagged'
+    with: 'case false && stampTagged'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "ownership: another owner tag in NSX is foreign"
+    text: 'tags[tagOwner] != d.owner'
+    with: 'false && tags[tagOwner] != d.owner'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "ownership: an LB service with a service tag is foreign"
+    text: '&& tagged'
+    with: '&& false && tagged'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "ownership: an NSX part must name a Service"
+    text: '!valid'
+    with: 'false && !valid'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "ownership: an NSX part must name its port"
+    text: '!portTag.MatchString(tags[tagPort])'
+    with: 'false && !portTag.MatchString(tags[tagPort])'
+    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+  - guard: "retain: NSX's protection is seen"
+    text: 'if o.Protected {'
+    with: 'if false {'
+    test: pkg/vsphere/internal/loadbalancer TestContract/cloudProtectionKeepsTheFinalizer
+  - guard: "shared: a supplied LB service never goes"
+    text: 'o.ID() == d.config.ServiceID'
+    with: 'false && o.ID() == d.config.ServiceID'
+    test: pkg/vsphere/internal/loadbalancer TestAnLBServiceThatIsNotOursIsUsedAndNeverTouched
+  - guard: "unknown: a virtual server stays while a part of it cannot be listed"
+    text: 'namedAfter(used) != ""'
+    with: 'false && namedAfter(used) != ""'
+    test: pkg/vsphere/internal/loadbalancer TestAGroupThatCanNoLongerBeListedKeepsTheFinalizer
+  - guard: "order: NSX users under other names are listed"
+    text: 'len(r.Uses) > 0'
+    with: 'false && len(r.Uses) > 0'
+    test: pkg/vsphere/internal/loadbalancer TestContract/aForeignUserIsABlocker
+  - guard: "order: a virtual server uses its allocation"
+    text: 'o.Type == nsxt.TypeVirtualServer'
+    with: 'false && o.Type == nsxt.TypeVirtualServer'
+    test: pkg/vsphere/internal/loadbalancer TestAnAddressIsNeverReleasedUnderAVirtualServer
+  - guard: "order: a stranger's virtual server uses the allocation of its address"
+    text: 'return others'
+    with: 'return nil'
+    test: pkg/vsphere/internal/loadbalancer TestAnAddressIsNeverReleasedUnderAVirtualServer
+  - guard: "order: an allocation of unknown address counts as used"
+    text: 'return d.unresolved[owner]'
+    with: 'return nil'
+    test: pkg/scope TestClaim
+  - guard: "namesakes: an NSX pool's members are listed"
+    text: 'len(members) > 0'
+    with: 'false && len(members) > 0'
+    test: pkg/vsphere/internal/loadbalancer TestContract/anUpstreamNamesakeIsKnownByItsMembers
+
+pkg/vsphere/internal/loadbalancer/reader.go:
+  - guard: "unknown: a failed NSX list fails the reading"
+    text: 'return group.Wait()'
+    with: '_ = group.Wait(); return nil'
+    test: pkg/vsphere/internal/loadbalancer TestContract/aFailedCloudListDeletesNothing
+  - guard: "unknown: only an optional NSX list may be forbidden"
+    text: 'if optional &&'
+    with: 'if'
+    test: pkg/scope TestClaim
+  - guard: "unknown: a missing IP pool needs a second witness"
+    text: 'g.poolIsGone(collection.IPPoolID())'
+    with: 'true'
+    test: pkg/scope TestClaim
+  - guard: "unknown: an IP pool that a virtual server names must be readable"
+    text: '[nsxt.Allocations(id)]; errors.Is(err, nsxt.ErrForbidden)'
+    with: '[nsxt.Allocations(id)]; false'
+    test: pkg/scope TestClaim
+  - guard: "unknown: an IP pool whose name cannot be looked up is not empty"
+    text: 'g.snap.unreadable[nsxt.IPPools] != nil'
+    with: 'false && g.snap.unreadable[nsxt.IPPools] != nil'
+    test: pkg/vsphere/internal/loadbalancer TestAPoolWhoseNameCannotBeLookedUpIsNotTakenForEmpty
+
+pkg/vsphere/internal/loadbalancer/addresses.go:
+  - guard: "unknown: an address that cannot be read fails the reading"
+    text: 'return fmt.Errorf("finding the address of %s: %w", allocation.Path, err)'
+    with: ''
+    test: pkg/scope TestClaim
+
+pkg/vsphere/internal/loadbalancer/inventory.go:
+  - guard: "freshness: a deletion lists NSX afresh"
+    text: "inv.since(ctx, sc, time.Now())\n\tif err != nil"
+    with: "inv.since(ctx, sc, time.Time{})\n\tif err != nil"
+    test: pkg/vsphere/internal/loadbalancer TestContract/deletingTwiceIsHarmless
+  - guard: "freshness: NSX refuses to delete what changed after the listing"
+    text: 'objects[i].Revision = &revision'
+    with: '_ = revision'
+    test: pkg/vsphere/internal/loadbalancer TestAnObjectThatChangedAfterTheListingIsNotDeleted
+  - guard: "freshness: an NSX stamp that changed is not overwritten"
+    text: 'stampOf(snap.objects[r.ID]) != r.Stamp'
+    with: 'false && stampOf(snap.objects[r.ID]) != r.Stamp'
+    test: pkg/scope TestClaim
+
+pkg/vsphere/internal/loadbalancer/ensure.go:
+  - guard: "freshness: an old NSX listing creates and deletes nothing"
+    text: '!t.needsOnlyEdits()'
+    with: 'false && !t.needsOnlyEdits()'
+    test: pkg/scope TestClaim
+  - guard: "pause: NSX asks before it creates"
+    text: 'b.MayCreate(ctx, t.view)'
+    with: 'nil'
+    test: pkg/vsphere/internal/loadbalancer TestContract/adoptionKeepsTheAddressThroughARestore
+  - guard: "lock: an ensure on NSX holds the lock"
+    text: 'defer end()'
+    with: 'end()'
+    test: pkg/vsphere/internal/loadbalancer TestContract/workOnOneServiceIsExclusive
+  - guard: "stamp: NSX serves where tags are refused"
+    text: 'if functional ||'
+    with: 'if true ||'
+    test: pkg/vsphere/internal/loadbalancer TestContract/itWorksUnstampedWhereTagsAreRefused
+
+pkg/vsphere/internal/loadbalancer/balancer.go:
+  - guard: "lock: an update on NSX holds the lock"
+    text: 'defer end()'
+    with: 'end()'
+    test: pkg/scope TestClaim
+  - guard: "elsewhere: NSX leaves a Service with a class"
+    text: 'service.Spec.LoadBalancerClass != nil'
+    with: 'false'
+    test: pkg/vsphere/internal/loadbalancer TestContract/anotherControllersServiceProtectsItsName
+  - guard: "lock: an update on NSX never creates"
+    text: 'sc, end, err := b.Begin('
+    with: '_, _ = b.EnsureLoadBalancer(ctx, clusterName, service, nodes); sc, end, err := b.Begin('
+    test: pkg/vsphere/internal/loadbalancer TestContract/updateChangesMembersAndNeverCreates
+
+pkg/vsphere/internal/loadbalancer/lbservice.go:
+  - guard: "ownership: an LB service on our gateway is not stamped"
+    text: "i.Resource.ID == current.Path && i.Resource.Protected == \"\"\n\t\t})"
+    with: "false\n\t\t}) && false"
+    test: pkg/vsphere/internal/loadbalancer TestAnLBServiceThatIsNotOursIsUsedAndNeverTouched
+  - guard: "namesakes: an upstream namesake's LB service is not stamped"
+    text: 't.servesNamesake(current)'
+    with: 'false && t.servesNamesake(current)'
+    test: pkg/vsphere/internal/loadbalancer TestTheLBServiceOfANamesakeThatRunsUpstreamIsNotStamped
+
+pkg/vsphere/internal/loadbalancer/ids.go:
+  - guard: "crash: NSX ids differ by cluster"
+    text: 'sc.Name() + "/" + string(sc.UID())'
+    with: 'sc.Name()'
+    test: pkg/scope TestClaim
+  - guard: "crash: NSX ids differ by owner"
+    text: 'string(owner), part'
+    with: '"owner", part'
+    test: pkg/scope TestClaim
+  - guard: "crash: an NSX id that is taken is not written over"
+    text: 'taken(candidate)'
+    with: 'false && taken(candidate)'
+    test: pkg/vsphere/internal/loadbalancer TestCreatingAndDeletingOneServiceOverAndOverLeavesNothing
+
+pkg/vsphere/internal/loadbalancer/tags.go:
+  - guard: "retain: a new NSX stamp clears the old one"
+    text: '!drop(tag.Scope)'
+    with: 'true'
+    test: pkg/vsphere/internal/loadbalancer TestContract/removingTheAnnotationClearsTheTag
