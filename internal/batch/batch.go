@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/mooring-project/mooring/internal/baseline"
 )
 
 // Cost is how much of a request an item fills.
@@ -24,6 +26,8 @@ type Options[T any] struct {
 
 	// Window is how long a batch waits for more items. A full one does not wait.
 	Window time.Duration
+	// MaxWindow lets each new item start the Window again, until the batch has waited this long.
+	MaxWindow time.Duration
 	// Limit bounds a batch; a zero field is no bound. An item over the limit goes alone.
 	Limit Cost
 	// Cost weighs an item. Without it, each counts as one.
@@ -58,6 +62,7 @@ type batch[T any] struct {
 	keys    map[string]bool
 	// waiting counts the entries whose Do has not returned.
 	waiting int
+	joined  time.Time
 
 	sealed   chan struct{}
 	abandon  context.CancelFunc
@@ -66,6 +71,9 @@ type batch[T any] struct {
 
 // New returns a Batcher.
 func New[T any](opts Options[T]) *Batcher[T] {
+	if baseline.On() {
+		opts.Limit.Count = 1
+	}
 	b := &Batcher[T]{opts: opts}
 	if opts.Concurrency > 0 {
 		b.turns = make(chan struct{}, opts.Concurrency)
@@ -135,6 +143,7 @@ func (b *Batcher[T]) join(e *entry[T]) *batch[T] {
 	open := b.open
 	open.entries = append(open.entries, e)
 	open.waiting++
+	open.joined = time.Now()
 	open.cost.Count += cost.Count
 	open.cost.Bytes += cost.Bytes
 	for _, key := range keys {
@@ -189,10 +198,7 @@ func (b *Batcher[T]) leave(joined []*batch[T]) (stopped []*batch[T]) {
 
 func (b *Batcher[T]) run(ctx context.Context, running *batch[T]) {
 	defer close(running.finished)
-	select {
-	case <-time.After(b.opts.Window):
-	case <-running.sealed:
-	}
+	b.gather(running)
 	if b.turns != nil {
 		select {
 		case b.turns <- struct{}{}:
@@ -205,4 +211,21 @@ func (b *Batcher[T]) run(ctx context.Context, running *batch[T]) {
 	b.seal(running)
 	b.mu.Unlock()
 	b.bisect(ctx, running.entries)
+}
+
+func (b *Batcher[T]) gather(open *batch[T]) {
+	latest := time.Now().Add(b.opts.MaxWindow)
+	for wait := b.opts.Window; ; {
+		select {
+		case <-time.After(wait):
+		case <-open.sealed:
+			return
+		}
+		b.mu.Lock()
+		wait = min(time.Until(open.joined.Add(b.opts.Window)), time.Until(latest))
+		b.mu.Unlock()
+		if wait <= 0 {
+			return
+		}
+	}
 }

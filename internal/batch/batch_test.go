@@ -250,3 +250,23 @@ func TestABatchGoesOnFillingWhileItWaitsForItsTurn(t *testing.T) {
 		assert.Equal(t, [][]int{{0}, {1, 2, 3}}, s.requests)
 	})
 }
+
+func TestATrickleOfCallersSharesARequestUpToALimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{}
+		b := s.batcher(Options[int]{MaxWindow: 3 * window})
+		var calls []func() []error
+		for n := range 6 {
+			calls = append(calls, call(t.Context(), b, n))
+			time.Sleep(window * 4 / 5)
+		}
+		for _, results := range calls {
+			assert.Equal(t, []error{nil}, results())
+		}
+		assert.Equal(t, [][]int{{0, 1, 2, 3}, {4, 5}}, s.requests)
+
+		start := time.Now()
+		b.Do(t.Context(), 6)
+		assert.Equal(t, window, time.Since(start), "a lone caller waits one window")
+	})
+}

@@ -87,5 +87,6 @@ func (o *options) cloudOptions() cloud.Options {
 	ranges, _ := o.clusterCIDRs() // validate has refused a bad value.
 	return cloud.Options{
 		ClusterName: o.framework.KubeCloudShared.ClusterName, ClusterCIDRs: ranges, Sweep: o.sweep.forBackend(), NodeLabels: o.nodeLabels,
+		Workers: int(o.framework.ServiceController.ConcurrentServiceSyncs),
 	}
 }

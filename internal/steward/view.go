@@ -61,7 +61,7 @@ func (s *Steward) Glance(sc scope.Scope, listing *scope.Listing, service *v1.Ser
 	return View{Service: service, Plan: sweep.NewPlan(sc, listing, world, request(service))}
 }
 
-// Inspect judges a fresh listing against the Service as the API server has it
+// Inspect judges a listing against the Service as the API server has it
 // now. The caller holds the Service's lock.
 func (s *Steward) Inspect(ctx context.Context, sc scope.Scope, listing *scope.Listing, service *v1.Service) (View, error) {
 	source := &requestSource{Source: s.source(sc), asked: service}

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/mooring-project/mooring/pkg/sweep"
 	"github.com/mooring-project/mooring/test/awssim"
+	"github.com/mooring-project/mooring/test/contract"
 )
 
 // One set of load balancers serves both measurements, because moto takes long to make them.
@@ -65,4 +67,37 @@ func TestCostOfSweepingWhatUpstreamLeft(t *testing.T) {
 	must(k.Command(sweep.Policy{MaxDeletions: new(count)}))
 	assert.LessOrEqual(t, a.Counts().Calls, len(before)-len(a.IDs())+count/2, "%v", a.Counts().ByAction)
 	assert.Len(t, a.IDs(), len(empty)+3)
+}
+
+func TestLiveWorkDoesNotWaitBehindASweep(t *testing.T) {
+	t.Parallel()
+	for _, stuck := range []string{"DescribeLoadBalancers", "DeleteLoadBalancer"} {
+		t.Run(stuck, func(t *testing.T) {
+			a, k := start(t)
+			web, old, leaked := k.Serve("web", classic), k.Serve("old", classic), k.Serve("leaked", classic)
+			k.ForceDelete(leaked.Service)
+			require.NoError(t, k.SweepOnce())
+
+			reached, resume, swept := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+			release := sync.OnceFunc(func() { close(resume) })
+			defer release()
+			a.Hook(awssim.Hook{Match: awssim.Action(stuck), Before: func(awssim.Call) {
+				close(reached)
+				<-resume
+			}})
+			go func() { swept <- k.SweepOnce() }()
+			<-reached
+
+			k.AddNode()
+			require.NoError(t, k.Balancer.UpdateLoadBalancer(t.Context(), k.Name, web.Service, k.Nodes))
+			k.Serve("new", network)
+			require.NoError(t, k.Delete(old.Service))
+			require.Len(t, a.Fronts(), 3, "the sweep is still stuck")
+
+			release()
+			require.NoError(t, <-swept)
+			assert.Equal(t, leaked.Parts, contract.Without(leaked.Parts, a.IDs()))
+			assert.Len(t, a.Fronts(), 2)
+		})
+	}
 }

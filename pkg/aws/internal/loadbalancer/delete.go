@@ -21,17 +21,14 @@ const maxNamedBlockers = 3
 
 // Delete implements scope.Inventory. It never waits for something that is in use.
 func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[string]error {
-	kinds, failures := map[string]scope.Kind{}, map[string]error{}
-	var rules []rule
+	kinds, ruleVersions := map[string]scope.Kind{}, map[string]string{}
 	for _, owned := range batch {
 		r := owned.Resource()
-		defer inv.journal.touch(r.Owner)
-		if r.Kind != kindRule {
-			kinds[r.ID] = r.Kind
-		} else if p, ok := parsePermission(r.ID); ok {
-			rules = append(rules, rule{permission: p})
+		defer inv.recency.Touch(r.Owner)
+		if r.Kind == kindRule {
+			ruleVersions[r.ID] = r.Version
 		} else {
-			failures[r.ID] = errors.New("not the id of a rule")
+			kinds[r.ID] = r.Kind
 		}
 	}
 	deleted, failed := forEach(sortedKeys(kinds), func(id string) (struct{}, error) {
@@ -41,7 +38,25 @@ func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[strin
 		inv.journal.deleted(id)
 	}
 	inv.nameBlockers(ctx, kinds, failed)
+	failures := inv.deleteRules(ctx, ruleVersions)
 	maps.Copy(failures, failed)
+	return failures
+}
+
+// deleteRules spares a rule that a Service has come to need since it was listed.
+func (inv *Inventory) deleteRules(ctx context.Context, versions map[string]string) map[string]error {
+	failures := map[string]error{}
+	var rules []rule
+	for _, id := range sortedKeys(versions) {
+		if p, ok := parsePermission(id); !ok {
+			failures[id] = errors.New("not the id of a rule")
+		} else if err := inv.guard.beginRevoking(rule{permission: p}, versions[id]); err != nil {
+			failures[id] = err
+		} else {
+			rules = append(rules, rule{permission: p})
+		}
+	}
+	defer inv.guard.endRevoking(rules)
 	maps.Copy(failures, revoke(ctx, inv.cloud.EC2, rules))
 	return failures
 }

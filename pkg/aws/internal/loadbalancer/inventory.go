@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,12 +22,6 @@ const (
 	// listWindow gathers the reconciles that arrive together onto one listing.
 	listWindow = 50 * time.Millisecond
 
-	// A listing can show that a Service needs nothing for a time that grows
-	// with its size, so that a resync's cost for each Service does not.
-	minRecentAge     = 2 * time.Second
-	recentAgePerPart = 100 * time.Millisecond
-	maxRecentAge     = time.Minute
-
 	attributeProtection = "deletion_protection.enabled"
 	protected           = "deletion protection is on"
 )
@@ -40,9 +33,10 @@ type Inventory struct {
 	named   scope.Scope
 	naming  naming
 	journal *journal
+	guard   ruleGuard
 
-	shared share.Reader[*snapshot]
-	size   atomic.Int64
+	shared  share.Reader[*snapshot]
+	recency share.Recency[scope.OwnerKey]
 }
 
 // NewInventory returns an Inventory. flagName is --cluster-name. It makes no request.
@@ -58,7 +52,14 @@ func NewInventory(cloud *awsapi.Cloud, config settings.LoadBalancer, flagName st
 		cloud: cloud, config: config, named: named, journal: newJournal(),
 		naming: naming{clusterID: cloud.ClusterID, flagName: cmp.Or(flagName, defaultClusterName)},
 	}
-	inv.shared.Window, inv.shared.Read = listWindow, inv.read
+	inv.shared.Window = listWindow
+	inv.shared.Read = func(ctx context.Context) (*snapshot, error) {
+		snap, err := inv.read(ctx)
+		if err == nil {
+			inv.recency.Listed(len(snap.listing.All()))
+		}
+		return snap, err
+	}
 	return inv, nil
 }
 
@@ -107,14 +108,12 @@ func (inv *Inventory) since(ctx context.Context, earliest time.Time) (*snapshot,
 	if err != nil {
 		return nil, fmt.Errorf("listing load balancers: %w", err)
 	}
-	inv.size.Store(int64(len(snap.listing.All())))
 	return snap, nil
 }
 
 // recent returns a snapshot that shows this process's writes for the owner, and may miss the newest of others'.
 func (inv *Inventory) recent(ctx context.Context, owner scope.OwnerKey) (*snapshot, error) {
-	age := min(max(time.Duration(inv.size.Load())*recentAgePerPart, minRecentAge), maxRecentAge)
-	return inv.since(ctx, later(time.Now().Add(-age), inv.journal.lastChange(owner)))
+	return inv.since(ctx, inv.recency.Earliest(owner))
 }
 
 // withMembers adds the targets of those network load balancers that have no

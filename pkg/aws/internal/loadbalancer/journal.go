@@ -15,9 +15,8 @@ const maxLag = time.Minute
 // journal is what this process has written. It covers for lists that lag and
 // for tags that may not be read; losing it leaves that work to the sweeper.
 type journal struct {
-	mu      sync.Mutex
-	parts   map[string]entry
-	changed map[scope.OwnerKey]time.Time
+	mu    sync.Mutex
+	parts map[string]entry
 }
 
 type entry struct {
@@ -29,7 +28,7 @@ type entry struct {
 }
 
 func newJournal() *journal {
-	return &journal{parts: map[string]entry{}, changed: map[scope.OwnerKey]time.Time{}}
+	return &journal{parts: map[string]entry{}}
 }
 
 func (j *journal) created(id string, kind scope.Kind, m tags.Map) {
@@ -79,29 +78,7 @@ func (j *journal) supplement(s *snapshot) map[string]entry {
 			delete(j.parts, id)
 		}
 	}
-	maps.DeleteFunc(j.changed, func(_ scope.OwnerKey, at time.Time) bool { return s.began.Sub(at) > maxRecentAge })
 	return missed
-}
-
-// touch notes a write to an owner's parts. The zero key stands for the shared ones.
-func (j *journal) touch(owner scope.OwnerKey) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.changed[owner] = time.Now()
-}
-
-// lastChange returns when the parts that an owner may use were last written.
-func (j *journal) lastChange(owner scope.OwnerKey) time.Time {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return later(j.changed[owner], j.changed[scope.OwnerKey{}])
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
 
 // awaits reports whether a part that was just created for the owner has yet to appear in a list.

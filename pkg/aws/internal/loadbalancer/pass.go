@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/share"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/annotations"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
@@ -46,6 +47,8 @@ type pass struct {
 	surplus []string
 	// dropped are the surplus rules for clients, once the rules that replace them exist.
 	dropped []string
+	// held are the Node rules that may not be revoked until the pass ends.
+	held []rule
 }
 
 type notice struct {
@@ -83,7 +86,7 @@ func (p *pass) change(write func() error) error {
 	if p.dry {
 		return errDiffers
 	}
-	defer p.inventory.journal.touch(cluster.ServiceKey(p.service))
+	defer p.inventory.recency.Touch(cluster.ServiceKey(p.service))
 	return write()
 }
 
@@ -144,7 +147,7 @@ func (p *pass) lookAround(ctx context.Context, nodes []*v1.Node) (err error) {
 	}
 	earliest := p.snap.began
 	if p.dry {
-		earliest = time.Now().Add(-maxRecentAge)
+		earliest = time.Now().Add(-share.MaxRecentAge)
 	}
 	if p.subnets, err = p.subnetReader.Since(ctx, earliest); err != nil {
 		return fmt.Errorf("reading the subnets: %w", err)

@@ -16,15 +16,13 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/mooring-project/mooring/internal/cluster"
+	"github.com/mooring-project/mooring/internal/share"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
-	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
 )
-
-// maxAttempts bounds how often a reconcile lists again after losing a race.
-const maxAttempts = 3
 
 // Balancer implements cloud.LoadBalancer.
 type Balancer struct {
@@ -32,17 +30,21 @@ type Balancer struct {
 	config     *settings.LoadBalancer
 	inventory  *Inventory
 	lbServices *lbServiceWriter
+	// newcomers groups the Services that have no address yet. Each group costs a listing.
+	newcomers share.Gate
 }
 
 // New returns a Balancer. It makes no request.
-func New(inventory *Inventory, client kubernetes.Interface, events record.EventRecorder, options cloud.SweepOptions) *Balancer {
+func New(inventory *Inventory, client kubernetes.Interface, events record.EventRecorder, options cloud.Options) *Balancer {
 	return &Balancer{
 		Steward: steward.New(steward.Config{
-			Client: client, Events: events, Inventory: inventory, ServedElsewhere: ServedElsewhere, Sweep: options,
+			Client: client, Events: events, Inventory: inventory, ServedElsewhere: ServedElsewhere, Sweep: options.Sweep,
 		}),
 		config:     inventory.config,
 		inventory:  inventory,
 		lbServices: newLBServiceWriter(),
+		// A quarter of the workers stays free for the Services that are running.
+		newcomers: share.Gate{Enough: options.Workers * 3 / 4},
 	}
 }
 
@@ -61,27 +63,39 @@ func (b *Balancer) UpdateLoadBalancer(ctx context.Context, clusterName string, s
 		return err
 	}
 	defer end()
-	err = b.withFreshView(ctx, sc, service, time.Now(), func(snap *snapshot, view steward.View) error {
-		members := membersFor(clusterName, view.Service, nodes)
-		var writes []nsxt.Object
-		for _, current := range partsOf(snap, view).ofType(nsxt.TypePool) {
-			pool := *current
-			if pool.Pool.Members = mergeMembers(pool.Pool.Members, members); !slices.Equal(pool.Pool.Members, current.Pool.Members) {
-				writes = append(writes, pool)
-			}
+	locked := time.Now()
+	snap, err := b.inventory.recent(ctx, sc, cluster.ServiceKey(service))
+	if err != nil {
+		return err
+	}
+	err = b.withView(ctx, sc, service, snap, locked, func(snap *snapshot, view steward.View, fresh bool) error {
+		pools := partsOf(snap, view).ofType(nsxt.TypePool)
+		if !fresh && (len(pools) == 0 || !allProven(view)) {
+			return errStale
 		}
-		if len(writes) == 0 {
-			return nil
-		}
-		if err := b.inventory.write(ctx, writes)[0]; err != nil {
-			return fmt.Errorf("writing the members: %w", err)
-		}
-		return nil
+		return b.setMembers(ctx, pools, membersFor(clusterName, view.Service, nodes))
 	})
 	if errors.Is(err, steward.ErrServiceGone) {
 		return nil
 	}
 	return err
+}
+
+func (b *Balancer) setMembers(ctx context.Context, pools parts, members []nsxt.Member) error {
+	var writes []nsxt.Object
+	for _, current := range pools {
+		pool := *current
+		if pool.Pool.Members = mergeMembers(pool.Pool.Members, members); !slices.Equal(pool.Pool.Members, current.Pool.Members) {
+			writes = append(writes, pool)
+		}
+	}
+	if len(writes) == 0 {
+		return nil
+	}
+	if err := b.inventory.write(ctx, writes)[0]; err != nil {
+		return fmt.Errorf("writing the members: %w", err)
+	}
+	return nil
 }
 
 // Drifted implements cloud.LoadBalancer.
@@ -90,7 +104,7 @@ func (b *Balancer) Drifted(ctx context.Context, clusterName string, services []*
 	if err != nil {
 		return nil, err
 	}
-	snap, err := b.inventory.recent(ctx, sc)
+	snap, err := b.inventory.since(ctx, sc, time.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -98,21 +112,4 @@ func (b *Balancer) Drifted(ctx context.Context, clusterName string, services []*
 		_, settled := b.settled(sc, snap, service, nodes)
 		return settled || ServedElsewhere(service)
 	}), nil
-}
-
-// withFreshView does some work on a listing begun since the Service was locked.
-func (b *Balancer) withFreshView(ctx context.Context, sc scope.Scope, service *v1.Service, locked time.Time, work func(*snapshot, steward.View) error) error {
-	for attempt, earliest := 1, locked; ; attempt, earliest = attempt+1, time.Now() {
-		snap, err := b.inventory.since(ctx, sc, earliest)
-		if err != nil {
-			return err
-		}
-		view, err := b.Inspect(ctx, sc, snap.listing, service)
-		if err != nil {
-			return err
-		}
-		if err := work(snap, view); !isRace(err) || attempt == maxAttempts {
-			return err
-		}
-	}
 }

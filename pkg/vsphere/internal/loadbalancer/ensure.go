@@ -25,19 +25,20 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 	defer end()
 
 	locked := time.Now()
-	if len(cluster.Published(service)) > 0 {
-		snap, err := b.inventory.recent(ctx, sc)
-		if err != nil {
-			return nil, err
-		}
-		if p, settled := b.settled(sc, snap, service, nodes); settled {
-			b.notify(service, p)
-			return steward.Status(p.address), nil
-		}
+	snap, err := b.firstSnapshot(ctx, sc, service)
+	if err != nil {
+		return nil, err
+	}
+	if p, settled := b.settled(sc, snap, service, nodes); settled {
+		b.notify(service, p)
+		return steward.Status(p.address), nil
 	}
 	var status *v1.LoadBalancerStatus
-	err = b.withFreshView(ctx, sc, service, locked, func(snap *snapshot, view steward.View) error {
+	err = b.withView(ctx, sc, service, snap, locked, func(snap *snapshot, view steward.View, fresh bool) error {
 		t, err := newTarget(b.config, snap, view, nodes)
+		if !fresh && (err != nil || !t.needsOnlyEdits()) {
+			return errStale
+		}
 		if err == nil {
 			status, err = b.converge(ctx, t)
 		}
@@ -49,22 +50,45 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 	return status, err
 }
 
+// firstSnapshot is fresh for a Service with no address, which will have to create.
+func (b *Balancer) firstSnapshot(ctx context.Context, sc scope.Scope, service *v1.Service) (*snapshot, error) {
+	if len(cluster.Published(service)) > 0 {
+		return b.inventory.recent(ctx, sc, cluster.ServiceKey(service))
+	}
+	if err := b.newcomers.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return b.inventory.since(ctx, sc, time.Now())
+}
+
 // settled reports whether the Service has all that it should, and its status says so.
 func (b *Balancer) settled(sc scope.Scope, snap *snapshot, service *v1.Service, nodes []*v1.Node) (placement, bool) {
 	t, err := newTarget(b.config, snap, b.Glance(sc, snap.listing, service, nodes), nodes)
 	if err != nil {
 		return placement{}, false
 	}
+	p, d, running := t.running()
+	return p, running && d.empty()
+}
+
+// needsOnlyEdits reports whether converging would neither create nor delete.
+func (t target) needsOnlyEdits() bool {
+	_, d, running := t.running()
+	return running && !d.creates && len(d.surplus) == 0 && allProven(t.view)
+}
+
+// running reports whether the Service is served where its status says, and should stay there.
+func (t target) running() (placement, difference, bool) {
 	p, err := t.place()
-	if err != nil || !p.serving || p.allocation == nil || !isPublished(service, p.address) {
-		return p, false
+	if err != nil || !p.serving || p.allocation == nil || !isPublished(t.view.Service, p.address) {
+		return p, difference{}, false
 	}
 	lbService, write, err := t.lbService(p)
 	if err != nil || write {
-		return p, false
+		return p, difference{}, false
 	}
 	d, err := t.diff(p, lbService)
-	return p, err == nil && d.empty()
+	return p, d, err == nil
 }
 
 func isPublished(service *v1.Service, address string) bool {

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/share"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
@@ -20,8 +21,6 @@ const (
 	// listWindow gathers the reconciles that arrive together onto one listing.
 	listWindow    = 100 * time.Millisecond
 	maxListWindow = time.Second
-	// recentAge is how long a listing can show that a Service needs nothing.
-	recentAge = 2 * time.Second
 )
 
 // Inventory is the scope.Inventory of NSX-T load balancers.
@@ -29,10 +28,10 @@ type Inventory struct {
 	client    *nsxt.Client
 	config    *settings.LoadBalancer
 	addresses *addressBook
+	recency   share.Recency[scope.OwnerKey]
 
-	mu        sync.Mutex
-	feeds     map[string]*feed
-	lastWrite time.Time
+	mu    sync.Mutex
+	feeds map[string]*feed
 }
 
 // feed supplies the snapshots of one cluster name.
@@ -71,10 +70,10 @@ func (inv *Inventory) ListOwner(ctx context.Context, sc scope.Scope, _ scope.Own
 
 // Delete implements scope.Inventory.
 func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[string]error {
-	defer inv.noteWrite()
 	objects := make([]nsxt.Object, len(batch))
 	for i, owned := range batch {
 		r := owned.Resource()
+		defer inv.recency.Touch(r.Owner)
 		objects[i] = nsxt.Object{Type: nsxt.Type(r.Kind), Path: r.ID}
 		if revision, err := strconv.ParseInt(r.Version, 10, 64); err == nil {
 			objects[i].Revision = &revision
@@ -120,14 +119,14 @@ func (inv *Inventory) write(ctx context.Context, changes ...[]nsxt.Object) []err
 	if len(changes) == 0 {
 		return nil
 	}
-	defer inv.noteWrite()
-	return inv.client.Apply(ctx, changes...)
-}
-
-func (inv *Inventory) noteWrite() {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	inv.lastWrite = time.Now()
+	results := inv.client.Apply(ctx, changes...)
+	for _, change := range changes {
+		for i := range change {
+			owner, _ := cluster.ParseServiceKey(tagValue(&change[i], tagService))
+			inv.recency.Touch(owner)
+		}
+	}
+	return results
 }
 
 // since returns a snapshot that was begun no earlier than the given moment.
@@ -139,15 +138,9 @@ func (inv *Inventory) since(ctx context.Context, sc scope.Scope, earliest time.T
 	return snap, nil
 }
 
-// recent returns a snapshot that shows all of this process's writes, and may miss the newest of others'.
-func (inv *Inventory) recent(ctx context.Context, sc scope.Scope) (*snapshot, error) {
-	earliest := time.Now().Add(-recentAge)
-	inv.mu.Lock()
-	if inv.lastWrite.After(earliest) {
-		earliest = inv.lastWrite
-	}
-	inv.mu.Unlock()
-	return inv.since(ctx, sc, earliest)
+// recent returns a snapshot that shows this process's writes for the owner, and may miss the newest of others'.
+func (inv *Inventory) recent(ctx context.Context, sc scope.Scope, owner scope.OwnerKey) (*snapshot, error) {
+	return inv.since(ctx, sc, inv.recency.Earliest(owner))
 }
 
 func (inv *Inventory) feed(sc scope.Scope) *feed {
@@ -157,7 +150,13 @@ func (inv *Inventory) feed(sc scope.Scope) *feed {
 	if f == nil {
 		f = &feed{reader: &reader{client: inv.client, config: inv.config, scope: sc, addresses: inv.addresses}}
 		f.shared.Window, f.shared.MaxWindow = listWindow, maxListWindow
-		f.shared.Read = func(ctx context.Context) (*snapshot, error) { return f.reader.read(ctx, false) }
+		f.shared.Read = func(ctx context.Context) (*snapshot, error) {
+			snap, err := f.reader.read(ctx, false)
+			if err == nil {
+				inv.recency.Listed(len(snap.objects))
+			}
+			return snap, err
+		}
 		inv.feeds[sc.Name()] = f
 	}
 	return f

@@ -16,6 +16,8 @@ const (
 	maxWriteBytes   = 1 << 20
 	// concurrentBatches bounds each kind of batch, and with it the memory that requests take.
 	concurrentBatches = 4
+	// maxWindows bounds how long a batch of writes waits while more keep coming.
+	maxWindows = 10
 )
 
 // Apply creates or replaces objects, and returns one result for each change.
@@ -75,6 +77,7 @@ func (c *Client) newWriteBatcher(window time.Duration) *batch.Batcher[[]node] {
 		},
 		Split:       isRefusal,
 		Window:      window,
+		MaxWindow:   maxWindows * window,
 		Limit:       batch.Cost{Count: maxWriteObjects, Bytes: maxWriteBytes},
 		Concurrency: concurrentBatches,
 		Cost: func(change []node) batch.Cost {
