@@ -1,7 +1,7 @@
 # Recipes use relative paths only, so the checkout's path may contain spaces.
 
 .DEFAULT_GOAL := help
-.PHONY: help build test test-race-programs soak mutate lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
+.PHONY: help build test test-race-programs soak mutate bench lint demo demo-aws demo-manager update tools dist image verify-install vulncheck clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -20,6 +20,9 @@ soak: tools ## Play random histories for SOAK_TIME=10m, then every fault; CLOUD=
 
 mutate: ## Switch off each guard in turn, and demand that its test fails; narrow with ONLY=regexp
 	@hack/with-test-env.sh go run ./hack/mutate -only='$(value ONLY)'
+
+bench: tools build ## Measure requests, bytes, time and memory; choose rows with ARGS='nsx-sweep memory=5000'
+	@hack/bench.sh $(ARGS)
 
 lint: ## Run golangci-lint and go vet
 	@hack/lint.sh
