@@ -26,6 +26,8 @@ type Stage struct {
 	Env                                []string
 	// ControllerKubeconfig has only the rights that the shipped manifests grant.
 	ControllerKubeconfig string
+	// Wrap, when set, changes how the programs are run.
+	Wrap func(process.Command) process.Command
 }
 
 // CloudFlags name the cloud and the cluster in it.
@@ -46,7 +48,16 @@ func (s *Stage) Run(ctx context.Context, program string, args ...string) (proces
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return process.Command{Path: path, Args: args, Env: s.Env}.Run(ctx)
+	return s.Command(path, args).Run(ctx)
+}
+
+// Command is how the stage runs the program at a path.
+func (s *Stage) Command(path string, args []string) process.Command {
+	command := process.Command{Path: path, Args: args, Env: s.Env}
+	if s.Wrap != nil {
+		return s.Wrap(command)
+	}
+	return command
 }
 
 // Resource is one entry of a JSON report.

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mooring-project/mooring/test/stage"
+)
+
+// runTimeout ends a run that hangs. It leaves room for sizes far above the usual ones.
+const runTimeout = time.Hour
+
+// lane is a sequence of runs. Most of them wait for a rate limit or a timer, so lanes share the machine.
+type lane int
+
+const (
+	// alone is for the runs whose time is mostly computing, and is compared with a target or a baseline.
+	alone lane = iota
+	largeNSX
+	largeAWS
+	waiting
+	lanes
+)
+
+var scenarios = map[string]func(context.Context, *trial) error{
+	"nsx-sweep":    sweepNSX,
+	"nsx-services": serveOnNSX,
+	"aws":          resyncAndSweepAWS,
+	"disk":         freeDisks,
+	"memory":       holdManyServices,
+}
+
+// run is one scenario at one size, on a cluster and a cloud of its own.
+type run struct {
+	scenario string
+	size     int
+	// baseline runs the programs that share no listing and batch no write.
+	baseline bool
+	lane     lane
+}
+
+// fullRun is in the order of the table.
+var fullRun = []run{
+	{"nsx-sweep", 100, false, alone},
+	{"nsx-sweep", 100, true, waiting},
+	{"nsx-sweep", 1000, false, alone},
+	{"nsx-sweep", 1000, true, waiting},
+	{"nsx-sweep", 10_000, false, largeNSX},
+	{"nsx-services", 100, false, alone},
+	{"nsx-services", 100, true, waiting},
+	{"nsx-services", 1000, false, largeNSX},
+	{"aws", 100, false, waiting},
+	{"aws", 100, true, waiting},
+	{"aws", 500, false, largeAWS},
+	{"disk", 1, false, waiting},
+	{"disk", 10, false, waiting},
+	{"memory", 5000, false, largeNSX},
+	{"memory", 10_000, false, largeNSX},
+}
+
+// choose reads arguments of the forms SCENARIO, SCENARIO=SIZE and SCENARIO=SIZE,baseline.
+func choose(args []string) ([]run, error) {
+	if len(args) == 0 {
+		return fullRun, nil
+	}
+	var runs []run
+	for _, arg := range args {
+		name, rest, sized := strings.Cut(arg, "=")
+		if scenarios[name] == nil {
+			return nil, fmt.Errorf("%q is none of %s", name, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
+		}
+		if !sized {
+			runs = append(runs, slices.DeleteFunc(slices.Clone(fullRun), func(r run) bool { return r.scenario != name })...)
+			continue
+		}
+		rest, baseline := strings.CutSuffix(rest, ",baseline")
+		size, err := strconv.Atoi(rest)
+		if err != nil || size < 1 {
+			return nil, fmt.Errorf("%q: want %s=SIZE or %[2]s=SIZE,baseline, with a size of 1 or more", arg, name)
+		}
+		runs = append(runs, run{scenario: name, size: size, baseline: baseline, lane: alone})
+	}
+	return runs, nil
+}
+
+// perform keeps the logs of a run that fails.
+func (r run) perform(ctx context.Context, report func(row)) error {
+	dir, err := os.MkdirTemp("", "mooring-bench-")
+	if err != nil {
+		return err
+	}
+	if err := r.performIn(ctx, dir, report); err != nil {
+		return fmt.Errorf("%s=%d: %w\nThe logs are kept in %s", r.scenario, r.size, err, dir)
+	}
+	return os.RemoveAll(dir)
+}
+
+func (r run) performIn(ctx context.Context, dir string, report func(row)) error {
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	cluster, err := stage.StartCluster(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	return scenarios[r.scenario](ctx, &trial{run: r, cluster: cluster, dir: dir, report: report})
+}
