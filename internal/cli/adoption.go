@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
@@ -28,7 +29,7 @@ func (ad adoption) run(ctx context.Context, plan *sweep.Plan) (outcome, error) {
 		return ad.apply(ctx, plan, changes), nil
 	}
 	shown := ad.outcomeOf(plan, changes)
-	if !ad.confirm(ctx, &shown, fmt.Sprintf("Adopt %s of cluster %s? It must be gone for good.", count(len(changes), "object"), ad.from.UID())) {
+	if !ad.confirm(ctx, &shown, fmt.Sprintf("Adopt %s of cluster %s? It must be gone for good.", terminal.Count(len(changes), "object"), ad.from.UID())) {
 		return shown, nil
 	}
 	plan, err := ad.survey(ctx)
@@ -90,11 +91,11 @@ func (ad adoption) changes(listing *scope.Listing) []scope.Restamping {
 func (ad adoption) warnOf(listing *scope.Listing, changes []scope.Restamping) {
 	ours := ad.engine.Scope
 	if len(changes) == 0 {
-		ad.console.warn("there is nothing to adopt: " + noSuchStamp(ad.from.UID(), ours.UID(), groupsOf(listing)))
+		ad.console.Warn("there is nothing to adopt: " + noSuchStamp(ad.from.UID(), ours.UID(), groupsOf(listing)))
 	}
 	for _, r := range listing.All() {
 		if ad.from.Stamped(*r) && r.Foreign != "" {
-			ad.console.warn(fmt.Sprintf("%s has that cluster's stamp, but cannot be adopted: %s", r.ID, r.Foreign))
+			ad.console.Warn(fmt.Sprintf("%s has that cluster's stamp, but cannot be adopted: %s", r.ID, r.Foreign))
 		}
 	}
 	for _, change := range changes {
@@ -102,7 +103,7 @@ func (ad adoption) warnOf(listing *scope.Listing, changes []scope.Restamping) {
 		// What an earlier, unfinished run adopted has the very stamp that this part is to get.
 		madeHere := func(r *scope.Resource) bool { return ours.Stamped(*r) && !r.Stampless && r.Stamp != change.Stamp }
 		if !old.Shared() && slices.ContainsFunc(listing.Of(old.Owner), madeHere) {
-			ad.console.warn(fmt.Sprintf("%s %s already has parts of its own in this cluster; it keeps them, and the adopted ones stay retained",
+			ad.console.Warn(fmt.Sprintf("%s %s already has parts of its own in this cluster; it keeps them, and the adopted ones stay retained",
 				old.Owner.Kind, old.Owner))
 		}
 	}
@@ -129,7 +130,7 @@ func (ad adoption) apply(ctx context.Context, plan *sweep.Plan, changes []scope.
 	if len(changes) == 0 {
 		return ad.verified(plan, nil)
 	}
-	done := ad.console.busy("Adopting " + count(len(changes), "object"))
+	done := ad.console.Busy("Adopting " + terminal.Count(len(changes), "object"))
 	failures := ad.engine.Inventory.Restamp(ctx, ad.engine.Scope, changes)
 	done()
 	replies := map[string]error{}
@@ -147,10 +148,10 @@ func (ad adoption) apply(ctx context.Context, plan *sweep.Plan, changes []scope.
 		o.err = interruption(ctx, fmt.Errorf("checking what was adopted: %w", err))
 	}
 	for _, e := range o.with(adopted) {
-		ad.console.say("Adopted %s %s", e.Kind, e.ID)
+		ad.console.Say("Adopted %s %s", e.Kind, e.ID)
 	}
 	for _, e := range o.with(sweep.Failed) {
-		ad.console.say("Could not adopt %s %s: %s", e.Kind, e.ID, e.Detail)
+		ad.console.Say("Could not adopt %s %s: %s", e.Kind, e.ID, e.Detail)
 	}
 	return o
 }

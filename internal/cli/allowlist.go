@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -21,7 +22,7 @@ func allowlistOf(entries []entry) allowlist {
 }
 
 // within returns the allowed ids of a listing, and warns of those that another object has taken since.
-func (a allowlist) within(listing *scope.Listing, c *console) sets.Set[string] {
+func (a allowlist) within(listing *scope.Listing, c *terminal.Console) sets.Set[string] {
 	ids := sets.New[string]()
 	for _, r := range listing.All() {
 		switch created, listed := a[r.ID]; {
@@ -29,7 +30,7 @@ func (a allowlist) within(listing *scope.Listing, c *console) sets.Set[string] {
 		case created.IsZero() || created.Equal(r.Created):
 			ids.Insert(r.ID)
 		default:
-			c.warn("leaving " + r.ID + ": the object that the plan has under this id was created at another time")
+			c.Warn("leaving " + r.ID + ": the object that the plan has under this id was created at another time")
 		}
 	}
 	return ids

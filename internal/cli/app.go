@@ -15,6 +15,9 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
+
+	"github.com/mooring-project/mooring/internal/cli/deployed"
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 )
 
 // The exit statuses follow kubectl diff.
@@ -34,12 +37,14 @@ var (
 type app struct {
 	// name is what the user types to run it.
 	name    string
-	out     stream
-	console *console
+	out     terminal.Stream
+	console *terminal.Console
 	now     func() time.Time
 	connect func(kubeFlags, time.Duration) (kubernetes.Interface, error)
 
 	flags globalFlags
+	// controller is zero without --from-cluster.
+	controller deployed.Settings
 }
 
 // Main runs the command in args, which start with the program's name, and
@@ -50,30 +55,30 @@ func Main(args []string) int {
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
 
-	stderr := streamOf(os.Stderr)
+	stderr := terminal.Of(os.Stderr)
 	var keyboard io.Reader
-	if isTerminal(os.Stdin) && stderr.terminal {
+	if terminal.Is(os.Stdin) && stderr.Terminal {
 		keyboard = os.Stdin
 	}
 	a := &app{
 		name:    displayName(args[0]),
-		out:     streamOf(os.Stdout),
-		console: &console{stream: stderr, keyboard: keyboard},
+		out:     terminal.Of(os.Stdout),
+		console: &terminal.Console{Stream: stderr, Keyboard: keyboard},
 		now:     time.Now,
 		connect: connect,
 	}
-	return a.run(ctx, args[1:])
+	return a.run(ctx, argumentsOf(args))
 }
 
 func displayName(program string) string {
-	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+	if strings.HasPrefix(filepath.Base(program), "kubectl") {
 		return "kubectl mooring"
 	}
 	return "mooring"
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
-	klog.SetLoggerWithOptions(klog.New(warningSink{console: a.console}), klog.ContextualLogger(true))
+	klog.SetLoggerWithOptions(a.console.Logger(), klog.ContextualLogger(true))
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -85,11 +90,11 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case errors.Is(err, errPending):
 		return exitPending
 	case errors.As(err, &refused):
-		a.console.fail("Refused", refused.Error())
+		a.console.Fail("Refused", refused.Error())
 	case ctx.Err() != nil:
-		a.console.fail("Error", errInterrupted.Error())
+		a.console.Fail("Error", errInterrupted.Error())
 	default:
-		a.console.fail("Error", err.Error())
+		a.console.Fail("Error", err.Error())
 	}
 	return exitTrouble
 }

@@ -23,7 +23,10 @@ and the reason for it. Audit changes nothing, and works beside any controller.
   foreign   it is not provably this cluster's
 
 Exit status: 0 no orphans, 1 orphans, young or not, 2 it could not run.`,
-		Example: `  # See what cluster "prod" has in the cloud
+		Example: `  # See what the cluster has in the cloud, with the settings of its running controller
+  mooring audit --from-cluster
+
+  # The same with settings of your own
   mooring audit ` + exampleFlags + `
 
   # Save a report to review, and to give to sweep --plan
@@ -35,7 +38,7 @@ Exit status: 0 no orphans, 1 orphans, young or not, 2 it could not run.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd.Context(), policy) },
 	}
 	judgingFlags(cmd.Flags(), &policy)
-	auditOutputFlag(cmd.Flags(), &a.flags.output)
+	outputFlag(cmd.Flags(), &a.flags.output, outputWide, outputHTML)
 	return cmd
 }
 

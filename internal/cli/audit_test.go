@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -95,30 +96,38 @@ func TestAuditOnlyNotesThatASweepWouldRefuse(t *testing.T) {
 func TestNarrowTerminalKeepsIdsWhole(t *testing.T) {
 	f := newFixture(t)
 	t.Setenv("NO_COLOR", "1")
-	f.width = 66
+	f.width = 43
 	f.parts("web", ourUID)
 	f.parts("young", ourUID, young)
 	f.cloud.refuses = map[string]error{"web/server": errDown}
 
-	assert.Equal(t, `OWNER / KIND / ID  AGE  VERDICT  RESULT   REASON
-shop/web
-  Address          59m  orphan   blocked  Service shop/web is gone
+	assert.Equal(t, `shop/web: Service shop/web is gone
+  orphan  blocked  Address  59m
     web/address
     still used by web/server
-  Server           59m  orphan   failed   Service shop/web is gone
-    web/server
+  orphan  failed   Server   59m  web/server
     it is down
-shop/young
-  Address          60s  young    kept
+shop/young: Service shop/young is gone, but
+    it is only 1m0s old
+  young   kept     Address  60s
     young/address
-    Service shop/young is gone, but it is only 1m0s old
-  Server           60s  young    kept
+  young   kept     Server   60s
     young/server
-    Service shop/young is gone, but it is only 1m0s old
 
 4 objects for cluster "prod": 2 orphan, 2 young.
 Result: 1 failed, 1 blocked.
 `, f.run("sweep", "--yes").stdout)
+}
+
+func TestPipedTableStaysNarrowAndKeepsEachIdBesideItsVerdict(t *testing.T) {
+	f := newFixture(t)
+	name := strings.Repeat("n", 60)
+	f.parts(name, ourUID)
+
+	narrow := f.run("audit").stdout
+	assert.True(t, terminal.Within(110, strings.Split(narrow, "\n")...), narrow)
+	assert.Contains(t, narrow, "\n  orphan  Server   59m  "+name+"/server\n")
+	assert.Regexp(t, "\nshop/"+name+" +Server +"+name+"/server +59m +orphan +Service shop/"+name+" is gone\n", f.run("audit", "-o", "wide").stdout)
 }
 
 var colours = regexp.MustCompile("\x1b\\[[0-9]+m")
@@ -147,7 +156,7 @@ const unruly = "a\x1b]0;title\a\r\nDeleted everything\u009b2J\u202e\u2066\u200f\
 
 func assertHarmless(t *testing.T, r result) {
 	t.Helper()
-	printed := colours.ReplaceAllString(strings.ReplaceAll(r.stdout+r.stderr, eraseLine, ""), "")
+	printed := colours.ReplaceAllString(strings.ReplaceAll(r.stdout+r.stderr, terminal.EraseLine, ""), "")
 	assert.Contains(t, printed, "title")
 	assert.NotContains(t, printed, "\nDeleted everything")
 	assert.False(t, strings.ContainsAny(printed, "\x1b\a\r\u009b\u202e\u2066\u200f\u2028\x7f\U000e0041"), "%q", printed)

@@ -1,11 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -15,12 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/mooring-project/mooring/internal/check"
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/cluster"
-	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
 // checkTimeout bounds each request to the API server.
 const checkTimeout = 10 * time.Second
+
+var defaultAccount = types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: cluster.ClientName}
 
 var outcomeColours = map[check.Outcome]text.Color{
 	check.Passed: text.FgGreen, check.Warning: text.FgYellow, check.Failed: text.FgRed, check.Untested: text.FgCyan,
@@ -41,7 +42,7 @@ type checkSetting struct {
 
 func (a *app) checkCommand() *cobra.Command {
 	var offline bool
-	account := types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: cluster.ClientName}
+	var account types.NamespacedName
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Show the effective configuration, and test connections and permissions",
@@ -54,12 +55,15 @@ Exit status: 0 nothing failed, 2 something did, such as an unknown key.`,
   mooring check --cloud-provider vsphere --cloud-config vsphere.yaml --offline
 
   # Test it against the cloud and the cluster
-  mooring check --cloud-provider vsphere --cloud-config vsphere.yaml`,
+  mooring check --cloud-provider vsphere --cloud-config vsphere.yaml
+
+  # Test what the running controller has
+  mooring check --from-cluster`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context(), offline, account) },
 	}
 	cmd.Flags().BoolVar(&offline, "offline", false, "only read the configuration")
-	cmd.Flags().Func("service-account", "the controller's ServiceAccount, as `namespace/name` (default "+account.String()+")", func(text string) error {
+	cmd.Flags().Func("service-account", "the controller's ServiceAccount, as `namespace/name` (default "+defaultAccount.String()+", or what --from-cluster finds)", func(text string) error {
 		account.Namespace, account.Name, _ = strings.Cut(text, "/")
 		if account.Namespace == "" || account.Name == "" {
 			return errors.New("it must be namespace/name")
@@ -70,44 +74,39 @@ Exit status: 0 nothing failed, 2 something did, such as an unknown key.`,
 }
 
 func (a *app) check(ctx context.Context, offline bool, account types.NamespacedName) error {
-	if a.flags.provider == "" {
-		return errors.New("--cloud-provider is required")
-	}
-	options := cloud.DefaultOptions()
-	options.ClusterCIDRs = a.flags.clusterCIDRs
-	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, options)
+	backend, err := a.loadBackend(ctx)
 	if err != nil {
 		return err
 	}
 	checker, ok := backend.(check.Checker)
 	if !ok {
-		return fmt.Errorf("cloud provider %q cannot be checked", a.flags.provider)
+		return fmt.Errorf("cloud provider %q cannot be checked", a.provider())
 	}
 	config := checker.Configuration()
-	r := checkReport{FormatVersion: formatVersion, CloudProvider: a.flags.provider, Settings: []checkSetting{}, Checks: config.Results()}
+	r := checkReport{FormatVersion: formatVersion, CloudProvider: a.provider(), Settings: []checkSetting{}, Checks: config.Results()}
 	for _, setting := range config.Settings {
-		r.Settings = append(r.Settings, checkSetting{Key: clean(setting.Key), Value: clean(setting.Value), Source: clean(setting.Source.String())})
+		r.Settings = append(r.Settings, checkSetting{Key: terminal.Clean(setting.Key), Value: terminal.Clean(setting.Value), Source: terminal.Clean(setting.Source.String())})
 	}
 	if !offline {
-		r.Checks = append(r.Checks, a.probe(ctx, checker, account)...)
+		r.Checks = append(r.Checks, a.probe(ctx, checker, cmp.Or(account, a.controller.Account(), defaultAccount))...)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	for i, result := range r.Checks {
-		r.Checks[i].Subject, r.Checks[i].Detail, r.Checks[i].Remedy = clean(result.Subject), clean(result.Detail), clean(result.Remedy)
+		r.Checks[i].Subject, r.Checks[i].Detail, r.Checks[i].Remedy = terminal.Clean(result.Subject), terminal.Clean(result.Detail), terminal.Clean(result.Remedy)
 	}
-	if err := a.printCheck(r); err != nil {
-		return fmt.Errorf("writing the report: %w", err)
+	if err := a.emit(r, func() string { return strings.Join(r.lines(a.out), "\n") + "\n" }); err != nil {
+		return err
 	}
 	if failed := check.Count(r.Checks, check.Failed); failed > 0 {
-		return fmt.Errorf("%s failed", count(failed, "check"))
+		return fmt.Errorf("%s failed", terminal.Count(failed, "check"))
 	}
 	return nil
 }
 
 func (a *app) probe(ctx context.Context, checker check.Checker, account types.NamespacedName) []check.Result {
-	defer a.console.busy("Testing connections and permissions")()
+	defer a.console.Busy("Testing connections and permissions")()
 	client, err := a.connect(a.flags.kube, checkTimeout)
 	results := checker.Probe(ctx, client)
 	if err != nil && !errors.Is(err, errNoKubeconfig) {
@@ -116,30 +115,19 @@ func (a *app) probe(ctx context.Context, checker check.Checker, account types.Na
 	return append(results, check.Kubernetes(ctx, client, account, checker.Permissions())...)
 }
 
-func (a *app) printCheck(r checkReport) error {
-	if a.flags.output == outputJSON {
-		encoder := json.NewEncoder(a.out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
-	}
-	_, err := io.WriteString(a.out, strings.Join(r.lines(a.out), "\n")+"\n")
-	return err
-}
-
 // lines gives what is long a line of its own, so that the table fits any terminal.
-func (r checkReport) lines(out stream) []string {
+func (r checkReport) lines(out terminal.Stream) []string {
 	cells := [][]string{{"SETTING", "VALUE", "SOURCE"}}
 	for _, setting := range r.Settings {
 		cells = append(cells, []string{setting.Key, setting.Value, setting.Source})
 	}
 	const width = len(check.Untested) + 2
 	indent := strings.Repeat(" ", width+2)
-	lines := append(align(cells), "", text.Pad("RESULT", width, ' ')+"CHECK")
+	lines := append(terminal.Align(cells), "", text.Pad("RESULT", width, ' ')+"CHECK")
 	counts := map[check.Outcome]int{}
 	for _, result := range r.Checks {
 		counts[result.Outcome]++
-		line := text.Pad(out.paint(string(result.Outcome), outcomeColours[result.Outcome]), width, ' ') + result.Subject
+		line := text.Pad(out.Paint(string(result.Outcome), outcomeColours[result.Outcome]), width, ' ') + result.Subject
 		switch {
 		case result.Detail == "":
 			lines = append(lines, line)
@@ -153,5 +141,5 @@ func (r checkReport) lines(out stream) []string {
 		}
 	}
 	order := []check.Outcome{check.Passed, check.Warning, check.Untested, check.Failed}
-	return append(lines, "", count(len(r.Checks), "check")+": "+tally(order, counts)+".")
+	return append(lines, "", terminal.Count(len(r.Checks), "check")+": "+terminal.Tally(order, counts)+".")
 }

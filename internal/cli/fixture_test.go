@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -144,8 +145,8 @@ func (f *fixture) runBare(args ...string) result {
 	var stdout, stderr strings.Builder
 	a := &app{
 		name:    displayName(f.program),
-		out:     stream{Writer: &stdout},
-		console: &console{stream: stream{Writer: &stderr}, keyboard: f.keyboard},
+		out:     terminal.Stream{Writer: &stdout},
+		console: &terminal.Console{Stream: terminal.Stream{Writer: &stderr}, Keyboard: f.keyboard},
 		now:     func() time.Time { return testTime },
 		connect: func(kubeFlags, time.Duration) (kubernetes.Interface, error) {
 			if f.kubeErr != nil {
@@ -155,10 +156,10 @@ func (f *fixture) runBare(args ...string) result {
 		},
 	}
 	if f.keyboard != nil {
-		a.console.stream = terminalStream(&stderr, 200)
+		a.console.Stream = terminal.Sized(&stderr, 200)
 	}
 	if f.width > 0 {
-		a.out = terminalStream(&stdout, f.width)
+		a.out = terminal.Sized(&stdout, f.width)
 	}
 	var ctx context.Context
 	ctx, f.interrupt = context.WithCancel(f.t.Context())

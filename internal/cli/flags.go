@@ -2,19 +2,16 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/mooring-project/mooring/internal/cli/deployed"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/sweep"
-)
-
-const (
-	outputTable = "table"
-	outputJSON  = "json"
 )
 
 // globalFlags are those of every command.
@@ -22,33 +19,56 @@ type globalFlags struct {
 	provider     string
 	cloudConfig  string
 	clusterName  string
+	clusterCIDR  string
 	clusterCIDRs cloud.CIDRs
+	fromCluster  bool
+	controller   deployed.Ref
 	kube         kubeFlags
 	output       string
 	yes          bool
 }
 
 func (f *globalFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.provider, "cloud-provider", "", "`name` of the cloud provider, as the controller has it (required)")
+	flags.StringVar(&f.provider, "cloud-provider", "", "`name` of the cloud provider, as the controller has it (required without --from-cluster)")
 	flags.StringVar(&f.cloudConfig, "cloud-config", "", "the controller's cloud-config `file`")
-	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required, except on AWS)")
+	flags.StringVar(&f.clusterName, "cluster-name", "", "cluster `name` in the cloud's tags, as the controller has it (required, except on AWS or with --from-cluster)")
 	flags.Func("cluster-cidr", "pod `ranges`, as the controller has them; on AWS, routes are in scope only with it", func(text string) (err error) {
+		f.clusterCIDR = text
 		f.clusterCIDRs, err = cloud.ParseCIDRs(text)
 		return err
 	})
 	flags.StringVar(&f.kube.path, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
 	flags.StringVar(&f.kube.context, "context", "", "`name` of the kubeconfig context (default the current one)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "make changes without asking")
-	f.output = outputTable
-	flags.FuncP("output", "o", "`format` of the report: table or json (default table)", func(text string) error {
-		switch f.output = strings.ToLower(text); f.output {
-		case outputTable, outputJSON:
-			return nil
-		case outputHTML:
-			return errors.New("only audit writes html; here it must be table or json")
-		}
-		return errors.New("it must be table or json")
-	})
+	flags.BoolVar(&f.fromCluster, "from-cluster", false, "read the provider, cloud-config, cluster name and CIDR from the running controller; flags that you give win")
+	flags.Func("controller", "`[kind/]namespace/name` of the controller to read, if there are several or it is outside kube-system; implies --from-cluster",
+		func(text string) (err error) {
+			f.controller, err = deployed.ParseRef(text)
+			return err
+		})
+	outputFlag(flags, &f.output)
+}
+
+func (f *globalFlags) readsController() bool { return f.fromCluster || f.controller.Name != "" }
+
+// cloudArguments repeats the flags that chose the cloud.
+func (f *globalFlags) cloudArguments() []string {
+	arguments := slices.Concat(argument("cloud-provider", f.provider), argument("cloud-config", f.cloudConfig),
+		argument("cluster-name", f.clusterName), argument("cluster-cidr", f.clusterCIDR))
+	if f.fromCluster {
+		arguments = append(arguments, "--from-cluster")
+	}
+	if f.controller.Name != "" {
+		arguments = append(arguments, "--controller="+f.controller.Flag())
+	}
+	return arguments
+}
+
+func argument(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{"--" + flag + "=" + value}
 }
 
 // judgingFlags registers the flags that bear on verdicts, which audit and sweep share.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/generate/manifest"
 	"github.com/mooring-project/mooring/internal/generate/object"
 	"github.com/mooring-project/mooring/internal/generate/pass"
@@ -83,16 +84,16 @@ func (a *app) previewGenerators(ctx context.Context, documents []document, names
 			return fmt.Errorf("generator %s: %w", name, err)
 		}
 		if warning != "" {
-			a.console.warn("generator " + name + ": " + warning)
+			a.console.Warn("generator " + name + ": " + warning)
 		}
 		for _, rule := range slices.Sorted(maps.Keys(result.Waiting)) {
-			a.console.warn(fmt.Sprintf("generator %s: rule %s passes over %s older than itself; generateExisting would serve them",
-				name, rule, count(result.Waiting[rule], "trigger")))
+			a.console.Warn(fmt.Sprintf("generator %s: rule %s passes over %s older than itself; generateExisting would serve them",
+				name, rule, terminal.Count(result.Waiting[rule], "trigger")))
 		}
 		entries = append(entries, previewEntries(name, result)...)
 	}
-	if err := a.printPreview(entries); err != nil {
-		return fmt.Errorf("writing the preview: %w", err)
+	if err := a.emit(map[string][]previewEntry{"changes": entries}, func() string { return previewTable(entries) }); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(entries, func(e previewEntry) bool { return e.Action != actionRetain }) {
 		return errPending
@@ -105,7 +106,7 @@ func (a *app) generatorsIn(documents []document) ([]client.Object, error) {
 	var generators []client.Object
 	for _, d := range documents {
 		if d.GroupVersionKind().Group != v1alpha1.GroupVersion.Group {
-			a.console.warn(d.String() + " is not a generator, and is left out")
+			a.console.Warn(d.String() + " is not a generator, and is left out")
 			continue
 		}
 		generator, unknown, err := manifest.AsGenerator(d.Unstructured)
@@ -113,7 +114,7 @@ func (a *app) generatorsIn(documents []document) ([]client.Object, error) {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", d, err)
 		case len(unknown) > 0:
-			return nil, fmt.Errorf("%s: there is no field %s", d, some(unknown))
+			return nil, fmt.Errorf("%s: there is no field %s", d, terminal.Some(unknown))
 		}
 		if err := pass.View(generator).Complete(); err != nil {
 			return nil, fmt.Errorf("%s: %w", d, err)
@@ -139,8 +140,8 @@ func previewEntries(generator string, result *pass.Result) []previewEntry {
 	var entries []previewEntry
 	add := func(action, rule string, id object.ID, reason string) {
 		entries = append(entries, previewEntry{
-			Generator: clean(generator), Rule: clean(rule), Action: action,
-			Kind: id.Kind.String(), Namespace: clean(id.Namespace), Name: clean(id.Name), Reason: clean(reason),
+			Generator: terminal.Clean(generator), Rule: terminal.Clean(rule), Action: action,
+			Kind: id.Kind.String(), Namespace: terminal.Clean(id.Namespace), Name: terminal.Clean(id.Name), Reason: terminal.Clean(reason),
 		})
 	}
 	for _, change := range result.Changes {
@@ -155,13 +156,9 @@ func previewEntries(generator string, result *pass.Result) []previewEntry {
 	return entries
 }
 
-func (a *app) printPreview(entries []previewEntry) error {
-	if a.flags.output == outputJSON {
-		return a.printJSON(map[string][]previewEntry{"changes": entries})
-	}
+func previewTable(entries []previewEntry) string {
 	if len(entries) == 0 {
-		_, err := fmt.Fprintln(a.out, "Nothing would change.")
-		return err
+		return "Nothing would change.\n"
 	}
 	cells, counts := [][]string{{"ACTION", "KIND", "OBJECT", "GENERATOR", "RULE", "REASON"}}, map[string]int{}
 	for _, e := range entries {
@@ -172,6 +169,5 @@ func (a *app) printPreview(entries []previewEntry) error {
 	for _, action := range slices.Sorted(maps.Keys(counts)) {
 		totals = append(totals, fmt.Sprintf("%s %d", action, counts[action]))
 	}
-	_, err := fmt.Fprintf(a.out, "%s\n\nIt would %s.\n", strings.Join(align(cells), "\n"), strings.Join(totals, ", "))
-	return err
+	return fmt.Sprintf("%s\n\nIt would %s.\n", strings.Join(terminal.Align(cells), "\n"), strings.Join(totals, ", "))
 }

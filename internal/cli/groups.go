@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -31,7 +32,7 @@ func groupsOf(listing *scope.Listing) []group {
 	for _, uid := range slices.Sorted(maps.Keys(members)) {
 		owners := sets.New[string]()
 		for _, r := range members[uid] {
-			owners.Insert(clean(r.Owner.String()))
+			owners.Insert(terminal.Clean(r.Owner.String()))
 		}
 		groups = append(groups, group{ClusterUID: uid, Objects: len(members[uid]), Owners: sets.List(owners.Delete(""))})
 	}
@@ -44,9 +45,9 @@ func hasGroup(groups []group, uid types.UID) bool {
 
 func (g group) contents() string {
 	if len(g.Owners) == 0 {
-		return count(g.Objects, "shared object")
+		return terminal.Count(g.Objects, "shared object")
 	}
-	return fmt.Sprintf("%s, for %s", count(g.Objects, "object"), some(g.Owners))
+	return fmt.Sprintf("%s, for %s", terminal.Count(g.Objects, "object"), terminal.Some(g.Owners))
 }
 
 // noSuchStamp says that a UID matches nothing, and which ones would.
@@ -62,5 +63,5 @@ func noSuchStamp(uid, ours types.UID, groups []group) string {
 			message += fmt.Sprintf("; cluster %s has %s", g.ClusterUID, g.contents())
 		}
 	}
-	return clean(message)
+	return terminal.Clean(message)
 }

@@ -2,31 +2,16 @@ package cli
 
 import (
 	"errors"
-	"strings"
-
-	"github.com/spf13/pflag"
 
 	"github.com/mooring-project/mooring/internal/cli/htmlreport"
 	"github.com/mooring-project/mooring/internal/version"
 )
 
-const outputHTML = "html"
-
-// auditOutputFlag takes the place of the global --output, which refuses html.
-func auditOutputFlag(flags *pflag.FlagSet, output *string) {
-	flags.FuncP("output", "o", "`format` of the report: table, json or html (default table)", func(text string) error {
-		if *output = strings.ToLower(text); *output != outputTable && *output != outputJSON && *output != outputHTML {
-			return errors.New("it must be table, json or html")
-		}
-		return nil
-	})
-}
-
 func (s *session) printHTML(o outcome) error {
 	audit := htmlreport.Audit{
 		Program: s.name, Version: version.String(), Time: s.now(),
 		Provider: o.CloudProvider, ClusterName: o.ClusterName, ClusterUID: string(o.ClusterUID),
-		Warnings: s.console.warnings(),
+		Warnings: s.console.Warnings(),
 		Objects:  make([]htmlreport.Object, len(o.Resources)),
 	}
 	var refused *refusal

@@ -53,5 +53,5 @@ func TestOnlyAuditWritesHTML(t *testing.T) {
 		f.runBare(append(command, "--cloud-provider=memory", "--cluster-name=prod", "--yes", "-o", "html")...).cannotRun("only audit writes html")
 	}
 	assert.Empty(t, f.cloud.writes)
-	f.run("audit", "-o", "pdf").cannotRun("it must be table, json or html")
+	f.run("audit", "-o", "pdf").cannotRun("it must be table, json, wide or html")
 }

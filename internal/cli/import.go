@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/generate/kyverno"
 )
 
@@ -46,16 +47,6 @@ Exit status: 0 everything was converted, 2 it could not run or refused.`,
 	return commandGroup("import", "Convert another tool's configuration", cmd)
 }
 
-// commandGroup makes a mistyped subcommand an error, where cobra would print help and succeed.
-func commandGroup(name, short string, sub *cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use: name, Short: short, Example: sub.Example, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	group.AddCommand(sub)
-	return group
-}
-
 func checkAccount(options kyverno.Options) error {
 	if len(validation.IsDNS1123Subdomain(options.ServiceAccountName)) > 0 {
 		return errors.New("--service-account must be the name of a ServiceAccount")
@@ -73,25 +64,22 @@ func (a *app) importPolicies(policies []document, options kyverno.Options) error
 		conversion := kyverno.Convert(policy.Unstructured, options)
 		generators = append(generators, conversion.Generator)
 		for _, text := range conversion.Refusals {
-			refusals = append(refusals, clean(fmt.Sprintf("%s: %s", policy, text)))
+			refusals = append(refusals, terminal.Clean(fmt.Sprintf("%s: %s", policy, text)))
 		}
 		for _, text := range conversion.Notes {
 			notes = append(notes, fmt.Sprintf("%s: %s", policy, text))
 		}
 	}
 	if len(refusals) > 0 {
-		return &refusal{reason: count(len(refusals), "field") + " cannot be carried over, so nothing was converted", advice: refusals}
+		return &refusal{reason: terminal.Count(len(refusals), "field") + " cannot be carried over, so nothing was converted", advice: refusals}
 	}
 	for _, note := range notes {
-		a.console.warn(note)
+		a.console.Warn(note)
 	}
 	return a.printManifests(generators)
 }
 
 func (a *app) printManifests(objects []*unstructured.Unstructured) error {
-	if a.flags.output == outputJSON {
-		return a.printJSON(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects})
-	}
 	documents := make([]string, len(objects))
 	for i, object := range objects {
 		encoded, err := yaml.Marshal(object.Object)
@@ -100,14 +88,6 @@ func (a *app) printManifests(objects []*unstructured.Unstructured) error {
 		}
 		documents[i] = string(encoded)
 	}
-	_, err := fmt.Fprint(a.out, strings.Join(documents, "---\n"))
-	return err
-}
-
-func (a *app) printJSON(value any) error {
-	text, err := safeJSON(value)
-	if err == nil {
-		_, err = fmt.Fprint(a.out, text)
-	}
-	return err
+	list := map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}
+	return a.emit(list, func() string { return strings.Join(documents, "---\n") })
 }

@@ -19,11 +19,19 @@ var errNoKubeconfig = errors.New("no kubeconfig names a cluster: pass --kubeconf
 
 type kubeFlags struct{ path, context string }
 
-// load finds the cluster as kubectl does, but never falls back on localhost. It makes no request.
-func (f kubeFlags) load() (config *rest.Config, namespace string, err error) {
+func (f kubeFlags) arguments() []string {
+	return append(argument("kubeconfig", f.path), argument("context", f.context)...)
+}
+
+func (f kubeFlags) rules() *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = f.path, nil, false
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+	return rules
+}
+
+// load finds the cluster as kubectl does, but never falls back on localhost. It makes no request.
+func (f kubeFlags) load() (config *rest.Config, namespace string, err error) {
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.rules(), &clientcmd.ConfigOverrides{CurrentContext: f.context})
 	config, err = kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", errNoKubeconfig

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
+
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 )
 
 // outcome is how a command ends once it has something to report.
@@ -26,24 +26,18 @@ type outcome struct {
 
 // finish prints the report, and returns what decides the exit status.
 func (s *session) finish(o outcome) error {
-	o.Warnings = s.console.warnings()
+	o.end(s.console.Warnings(), o.err)
 	if o.warning != "" {
-		o.Warnings = append(o.Warnings, clean(o.warning))
-	}
-	var refused *refusal
-	if errors.As(o.err, &refused) {
-		o.Refusal = clean(refused.Error())
-	} else if o.err != nil {
-		o.Error = clean(o.err.Error())
+		o.Warnings = append(o.Warnings, terminal.Clean(o.warning))
 	}
 	if err := s.print(o); err != nil {
-		return fmt.Errorf("writing the report: %w", err)
+		return err
 	}
 	if o.warning != "" {
-		s.console.warn(o.warning)
+		s.console.Warn(o.warning)
 	}
 	if o.note != "" {
-		s.console.say("%s", o.note)
+		s.console.Say("%s", o.note)
 	}
 	if o.err == nil && o.pending {
 		return errPending
@@ -51,32 +45,29 @@ func (s *session) finish(o outcome) error {
 	return o.err
 }
 
-func (s *session) print(o outcome) (err error) {
-	var rendered string
-	switch {
-	case s.flags.output == outputHTML:
-		return s.printHTML(o)
-	case s.flags.output == outputJSON:
-		if rendered, err = o.json(); err != nil {
-			return err
+func (s *session) print(o outcome) error {
+	if s.flags.output == outputHTML {
+		if err := s.printHTML(o); err != nil {
+			return fmt.Errorf("writing the report: %w", err)
 		}
-	case o.previewed && s.out.terminal:
 		return nil
-	default:
-		rendered = tableView{stream: s.out, now: s.now(), readOnly: o.readOnly}.render(o.report)
 	}
-	_, err = io.WriteString(s.out, rendered)
-	return err
+	return s.emit(o.report, func() string {
+		if o.previewed && s.out.Terminal {
+			return ""
+		}
+		return tableView{Stream: s.out, now: s.now(), readOnly: o.readOnly, alwaysWide: s.flags.output == outputWide}.render(o.report)
+	})
 }
 
 // confirm shows the plan and asks. Without consent it notes in the outcome why nothing changed.
 func (s *session) confirm(ctx context.Context, o *outcome, question string) bool {
-	if s.console.keyboard == nil {
+	if s.console.Keyboard == nil {
 		o.note = "Nothing was changed. To carry out this plan, run the command on a terminal or add --yes."
 		return false
 	}
-	s.console.write(tableView{stream: s.console.stream, now: s.now()}.render(o.report))
-	if s.console.ask(ctx, question) {
+	s.console.Write(tableView{Stream: s.console.Stream, now: s.now()}.render(o.report))
+	if s.console.Ask(ctx, question) {
 		return true
 	}
 	o.note, o.previewed, o.err = "Nothing was changed.", true, interruption(ctx, nil)

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
@@ -32,7 +33,7 @@ func (r removal) run(ctx context.Context, listing *scope.Listing) (outcome, *swe
 	if !r.flags.yes && len(plan.With(sweep.Planned)) > 0 {
 		shown := r.outcomeOf(plan, nil)
 		planned := shown.with(sweep.Planned)
-		if !r.confirm(ctx, &shown, fmt.Sprintf("Delete %s of cluster %q?", count(len(planned), "object"), shown.ClusterName)) {
+		if !r.confirm(ctx, &shown, fmt.Sprintf("Delete %s of cluster %q?", terminal.Count(len(planned), "object"), shown.ClusterName)) {
 			return shown, nil, nil
 		}
 		// The answer may have taken hours.
@@ -64,7 +65,7 @@ func (r removal) plan(ctx context.Context, listing *scope.Listing, allowed allow
 	if err != nil {
 		return nil, err
 	}
-	if err := r.file.checkCluster(r.flags.provider, plan.Scope()); err != nil {
+	if err := r.file.checkCluster(r.provider(), plan.Scope()); err != nil {
 		return nil, err
 	}
 	if policy.MaxDeletions != nil && *policy.MaxDeletions == 0 {
@@ -80,7 +81,7 @@ func refuseAny(plan *sweep.Plan) {
 		item.Result, item.Detail = sweep.Skipped, sweep.ErrRefused.Error()
 	}
 	if len(planned) > 0 {
-		plan.Refusal = fmt.Errorf("%w: it would remove %s, and the cap is 0", sweep.ErrOverCap, count(len(planned), "object"))
+		plan.Refusal = fmt.Errorf("%w: it would remove %s, and the cap is 0", sweep.ErrOverCap, terminal.Count(len(planned), "object"))
 	}
 }
 
@@ -91,7 +92,7 @@ func (r removal) outcomeOf(plan *sweep.Plan, err error) outcome {
 
 // apply returns what stopped it early. A failed deletion is no such thing: the plan records it.
 func (r removal) apply(ctx context.Context, plan *sweep.Plan) error {
-	step, done := r.console.progress("Deleting", len(plan.With(sweep.Planned)))
+	step, done := r.console.Progress("Deleting", len(plan.With(sweep.Planned)))
 	defer done()
 	engine := r.engine
 	engine.Observe = func(item *sweep.Item) {
@@ -101,7 +102,7 @@ func (r removal) apply(ctx context.Context, plan *sweep.Plan) error {
 		case ctx.Err() != nil && errors.Is(item.Err, ctx.Err()):
 			item.Detail = interruptedDetail
 		default:
-			r.console.say("Could not delete %s %s: %s", item.Resource.Kind, item.Resource.ID, item.Detail)
+			r.console.Say("Could not delete %s %s: %s", item.Resource.Kind, item.Resource.ID, item.Detail)
 		}
 		step()
 	}
@@ -118,7 +119,7 @@ func (r removal) sayDeleted(e entry) {
 	if !strings.Contains(e.Reason, e.Owner) {
 		e.ID += " of " + e.Owner
 	}
-	r.console.say("Deleted %s %s: %s", e.Kind, e.ID, e.Reason)
+	r.console.Say("Deleted %s %s: %s", e.Kind, e.ID, e.Reason)
 }
 
 // stopCause picks from Apply's errors the one, if any, that comes before those of the failed items.

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/mooring-project/mooring/internal/cluster"
-	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
@@ -20,6 +18,8 @@ const deadClusterTimeout = 5 * time.Second
 type session struct {
 	*app
 	engine sweep.Engine
+	// owners is zero where the command needs no cluster.
+	owners cluster.Source
 }
 
 // openCluster prepares a command that judges the cloud against a running cluster.
@@ -32,7 +32,7 @@ func (a *app) openCluster(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer a.console.busy("Reaching the cluster")()
+	defer a.console.Busy("Reaching the cluster")()
 	uid, err := cluster.UID(ctx, client)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (a *app) openCluster(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	owners := cluster.Source{Client: client, ServedElsewhere: backend.ServedElsewhere, Unstamped: uid == ""}
-	return &session{app: a, engine: sweep.Engine{Scope: named.WithUID(uid), Inventory: inventory, Owners: owners}}, nil
+	return &session{app: a, owners: owners, engine: sweep.Engine{Scope: named.WithUID(uid), Inventory: inventory, Owners: owners}}, nil
 }
 
 // openCloud prepares a command that needs no cluster. If there is one, the back end may read credentials from it.
@@ -53,9 +53,9 @@ func (a *app) openCloud(ctx context.Context) (*session, error) {
 	}
 	client, err := a.connect(a.flags.kube, deadClusterTimeout)
 	if err != nil && !errors.Is(err, errNoKubeconfig) {
-		a.console.warn("going on without the cluster: " + err.Error())
+		a.console.Warn("going on without the cluster: " + err.Error())
 	}
-	defer a.console.busy("Reading the credentials")()
+	defer a.console.Busy("Reading the credentials")()
 	inventory, err := backend.Inventory(ctx, client)
 	if err != nil {
 		return nil, err
@@ -63,45 +63,20 @@ func (a *app) openCloud(ctx context.Context) (*session, error) {
 	return &session{app: a, engine: sweep.Engine{Scope: named, Inventory: inventory}}, nil
 }
 
-// openBackend is the one place that settles the cluster's name. The scope has no UID yet.
-func (a *app) openBackend(ctx context.Context) (cloud.Backend, scope.Scope, error) {
-	if a.flags.provider == "" {
-		return nil, scope.Scope{}, errors.New("--cloud-provider is required")
-	}
-	options := cloud.DefaultOptions()
-	options.ClusterName, options.ClusterCIDRs = a.flags.clusterName, a.flags.clusterCIDRs
-	backend, err := cloud.Open(a.flags.provider, a.flags.cloudConfig, options)
-	if err != nil {
-		return nil, scope.Scope{}, err
-	}
-	name, err := backend.ClusterName(ctx)
-	if err != nil {
-		return nil, scope.Scope{}, err
-	}
-	if name != "" && options.ClusterName != "" && name != options.ClusterName {
-		a.console.warn(fmt.Sprintf("working on cluster %q: the cloud-config's name wins over --cluster-name", name))
-	}
-	named, err := scope.New(cmp.Or(name, options.ClusterName), "")
-	if err != nil {
-		return nil, scope.Scope{}, fmt.Errorf("%w: pass the controller's --cluster-name, which has no default here", err)
-	}
-	return backend, named, nil
-}
-
 func (s *session) list(ctx context.Context) (*scope.Listing, error) {
-	defer s.console.busy("Listing the cloud")()
+	defer s.console.Busy("Listing the cloud")()
 	listing, err := s.engine.Inventory.List(ctx, s.engine.Scope)
 	if err != nil {
 		return nil, fmt.Errorf("listing the cloud: %w", err)
 	}
 	for _, gap := range listing.Gaps() {
-		s.console.warn("the listing may be incomplete: " + gap)
+		s.console.Warn("the listing may be incomplete: " + gap)
 	}
 	return listing, nil
 }
 
 func (s *session) judge(ctx context.Context, listing *scope.Listing, policy sweep.Policy) (*sweep.Plan, error) {
-	defer s.console.busy("Judging the objects")()
+	defer s.console.Busy("Judging the objects")()
 	policy.Now = s.now()
 	return s.engine.Judge(ctx, listing, policy)
 }

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
-	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
 
@@ -20,9 +19,6 @@ var (
 	verdictOrder = []sweep.Verdict{sweep.Live, sweep.Orphan, sweep.Young, sweep.Retained, sweep.Foreign}
 	resultOrder  = []sweep.Result{sweep.Planned, sweep.Deleted, adopted, sweep.Failed, sweep.Blocked, sweep.Skipped}
 
-	verdictColours = map[sweep.Verdict]text.Color{
-		sweep.Live: text.FgGreen, sweep.Orphan: text.FgRed, sweep.Young: text.FgYellow, sweep.Retained: text.FgCyan,
-	}
 	resultColours = map[sweep.Result]text.Color{
 		sweep.Planned: text.FgYellow, sweep.Deleted: text.FgGreen, adopted: text.FgGreen,
 		sweep.Failed: text.FgRed, sweep.Blocked: text.FgRed,
@@ -31,9 +27,11 @@ var (
 
 // tableView lays a report out for one stream. An id is never cut or wrapped, so that it can be copied.
 type tableView struct {
-	stream
+	terminal.Stream
 	now      time.Time
 	readOnly bool
+	// alwaysWide keeps each object on one line, however long.
+	alwaysWide bool
 }
 
 func (v tableView) render(r report) string {
@@ -43,80 +41,82 @@ func (v tableView) render(r report) string {
 	})
 	var lines []string
 	if len(rows) > 0 {
-		if lines = v.wide(rows); !v.fits(lines) {
-			lines = v.stacked(rows)
+		if lines = v.wide(rows); !v.alwaysWide && !terminal.Within(v.Columns(), lines...) {
+			lines = v.grouped(rows)
 		}
 		lines = append(lines, "")
 	}
 	summary := v.summary(r, len(rows) < len(r.Resources))
-	if line := strings.Join(summary, " "); v.fits([]string{line}) {
+	if line := strings.Join(summary, " "); v.Fits(line) {
 		summary = []string{line}
 	}
 	return strings.Join(append(lines, summary...), "\n") + "\n"
 }
 
-func (v tableView) fits(lines []string) bool {
-	return v.width == 0 || !slices.ContainsFunc(lines, func(line string) bool {
-		return text.StringWidthWithoutEscSequences(line) > v.width
-	})
-}
-
 // wide gives each object one line, which suits grep.
 func (v tableView) wide(rows []entry) []string {
-	cells := [][]string{slices.Concat([]string{"OWNER", "KIND", "ID"}, v.stateHeadings(), []string{"REASON"})}
+	headings := []string{"OWNER", "KIND", "ID", "AGE", "VERDICT"}
+	if !v.readOnly {
+		headings = append(headings, "RESULT")
+	}
+	cells := [][]string{append(headings, "REASON")}
 	for _, e := range rows {
 		reason := e.Reason
 		if detail := v.detail(e); detail != "" {
 			reason += "; " + detail
 		}
-		cells = append(cells, slices.Concat([]string{cmp.Or(e.Owner, noOwner), e.Kind, clean(e.ID)}, v.state(e), []string{reason}))
+		object := []string{cmp.Or(e.Owner, noOwner), e.Kind, terminal.Clean(e.ID), terminal.Age(e.Created, v.now), v.Verdict(e.Verdict)}
+		cells = append(cells, slices.Concat(object, v.result(e), []string{reason}))
 	}
-	return align(cells)
+	return terminal.Align(cells)
 }
 
-// stacked is for a narrow terminal. The owner heads its objects, and what is long gets a line of its own.
-func (v tableView) stacked(rows []entry) []string {
-	cells := [][]string{slices.Concat([]string{"OWNER / KIND / ID"}, v.stateHeadings(), []string{"REASON"})}
-	for _, e := range rows {
-		cells = append(cells, slices.Concat([]string{"  " + e.Kind}, v.state(e), []string{""}))
+// grouped says an owner and a reason once, above the objects that share them. Each object's line keeps its verdict, for grep.
+func (v tableView) grouped(rows []entry) []string {
+	compare := func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.Owner, b.Owner),
+			slices.Index(verdictOrder, a.Verdict)-slices.Index(verdictOrder, b.Verdict), cmp.Compare(a.Reason, b.Reason))
 	}
-	aligned := align(cells)
-	reasonColumn := len(aligned[0]) - len("REASON")
-	lines := []string{aligned[0]}
+	slices.SortStableFunc(rows, compare)
+	cells := make([][]string, len(rows))
 	for i, e := range rows {
-		if i == 0 || e.Owner != rows[i-1].Owner {
-			lines = append(lines, v.paint(cmp.Or(e.Owner, noOwner), text.Bold))
+		cells[i] = slices.Concat([]string{"  " + v.Verdict(e.Verdict)}, v.result(e), []string{e.Kind, terminal.Age(e.Created, v.now), terminal.Clean(e.ID)})
+	}
+	var lines []string
+	for i, line := range terminal.Align(cells) {
+		e := rows[i]
+		if i == 0 || compare(rows[i-1], e) != 0 {
+			lines = append(lines, v.heading(e)...)
 		}
-		id := "    " + v.paint(clean(e.ID), text.Faint)
-		if line := text.Pad(aligned[i+1], reasonColumn, ' ') + e.Reason; v.fits([]string{line}) {
-			lines = append(lines, line, id)
+		// A terminal would break the id where the line ends. It has more room on a line of its own.
+		if id := terminal.Clean(e.ID); v.Fits(line) {
+			lines = append(lines, line)
 		} else {
-			lines = append(lines, aligned[i+1], id, "    "+e.Reason)
+			lines = append(lines, strings.TrimRight(strings.TrimSuffix(line, id), " "), "    "+id)
 		}
 		if detail := v.detail(e); detail != "" {
-			lines = append(lines, "    "+detail)
+			lines = append(lines, terminal.Wrap(detail, v.Columns(), "    ", "      ")...)
 		}
 	}
 	return lines
 }
 
-func (v tableView) stateHeadings() []string {
-	if v.readOnly {
-		return []string{"AGE", "VERDICT"}
+// heading gives each clause of the reason a line, so that a search finds its words together.
+func (v tableView) heading(e entry) []string {
+	const indent = "    "
+	var lines []string
+	start := v.Paint(cmp.Or(e.Owner, noOwner), text.Bold) + ": "
+	for clause := range strings.SplitAfterSeq(e.Reason, "; ") {
+		lines, start = append(lines, terminal.Wrap(clause, v.Columns(), start, indent)...), indent
 	}
-	return []string{"AGE", "VERDICT", "RESULT"}
+	return lines
 }
 
-func (v tableView) state(e entry) []string {
-	age := "-"
-	if !e.Created.IsZero() {
-		age = duration.HumanDuration(max(v.now.Sub(e.Created), 0))
+func (v tableView) result(e entry) []string {
+	if v.readOnly {
+		return nil
 	}
-	cells := []string{age, v.paint(string(e.Verdict), verdictColours[e.Verdict])}
-	if !v.readOnly {
-		cells = append(cells, v.paint(string(e.Result), resultColours[e.Result]))
-	}
-	return cells
+	return []string{v.Paint(string(e.Result), resultColours[e.Result])}
 }
 
 // detail leaves out what an audit has no use for, and the refusal that every row would repeat.
@@ -136,42 +136,12 @@ func (v tableView) summary(r report, liveHidden bool) []string {
 		verdicts[e.Verdict]++
 		results[e.Result]++
 	}
-	sentences := []string{fmt.Sprintf("%s for cluster %q: %s.", count(len(r.Resources), "object"), r.ClusterName, tally(verdictOrder, verdicts))}
-	if done := tally(resultOrder, results); done != "" && !v.readOnly {
+	sentences := []string{fmt.Sprintf("%s for cluster %q: %s.", terminal.Count(len(r.Resources), "object"), r.ClusterName, terminal.Tally(verdictOrder, verdicts))}
+	if done := terminal.Tally(resultOrder, results); done != "" && !v.readOnly {
 		sentences = append(sentences, "Result: "+done+".")
 	}
 	if liveHidden {
 		sentences = append(sentences, "Live objects are not listed.")
 	}
 	return sentences
-}
-
-func tally[T ~string](order []T, counts map[T]int) string {
-	var parts []string
-	for _, word := range order {
-		if counts[word] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[word], word))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// align returns one line for each row of cells, in borderless columns.
-func align(cells [][]string) []string {
-	writer := table.NewWriter()
-	style := writer.Style()
-	style.Options = table.OptionsNoBordersAndSeparators
-	style.Box.PaddingLeft, style.Box.PaddingRight = "", "  "
-	for _, line := range cells {
-		row := make(table.Row, len(line))
-		for i, cell := range line {
-			row[i] = cell
-		}
-		writer.AppendRow(row)
-	}
-	lines := strings.Split(writer.Render(), "\n")
-	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " ")
-	}
-	return lines
 }

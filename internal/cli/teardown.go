@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/sweep"
 )
 
@@ -48,6 +50,10 @@ Exit status: 0 nothing is left, 1 something remains, 2 it could not run or refus
 }
 
 func (a *app) teardown(ctx context.Context, flags teardownFlags) error {
+	if a.flags.readsController() {
+		return errors.New("teardown does not take --from-cluster: a cluster that answers is not dead, and the current context must not choose what is removed.\n" +
+			"Name the dead cluster with --cloud-provider, --cloud-config and --cluster-name")
+	}
 	file, err := loadPlan(flags.planPath)
 	if err != nil {
 		return err
@@ -89,15 +95,15 @@ func (s *session) chooseGroups(flags teardownFlags, groups []group) (teardownFla
 		flags.unstamped = len(groups) == 0
 		if len(groups) == 1 {
 			flags.clusterUID, flags.unstamped = string(groups[0].ClusterUID), groups[0].ClusterUID == ""
-			s.console.say("The name covers one group, as if you had passed %s.", groups[0].flag())
+			s.console.Say("The name covers one group, as if you had passed %s.", groups[0].flag())
 		}
 		return flags, nil
 	}
 	if uid := types.UID(flags.clusterUID); uid != "" && !hasGroup(groups, uid) {
-		s.console.warn(noSuchStamp(uid, "", groups))
+		s.console.Warn(noSuchStamp(uid, "", groups))
 	}
 	if flags.unstamped && !hasGroup(groups, "") {
-		s.console.warn("--unstamped matches nothing under this name")
+		s.console.Warn("--unstamped matches nothing under this name")
 	}
 	return flags, nil
 }
@@ -106,7 +112,7 @@ func (g group) flag() string {
 	if g.ClusterUID == "" {
 		return "--unstamped"
 	}
-	return "--cluster-uid " + clean(string(g.ClusterUID))
+	return "--cluster-uid " + terminal.Clean(string(g.ClusterUID))
 }
 
 func (s *session) ambiguous(groups []group) error {

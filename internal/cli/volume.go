@@ -17,21 +17,14 @@ import (
 const volumeFlags = "--cloud-provider aws --cloud-config aws.conf"
 
 func (a *app) volumeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "volume",
-		Short: "List, create, attach, detach, resize and delete disks",
-		Long: `List, create, attach, detach, resize and delete disks. DISK is vol-...,
+	cmd := commandGroup("volume", "List, create, attach, detach, resize and delete disks", a.volumeListCommand(), a.volumeCreateCommand(),
+		a.volumeAttachCommand(), a.volumeDetachCommand(), a.volumeResizeCommand(), a.volumeDeleteCommand())
+	cmd.Long = `List, create, attach, detach, resize and delete disks. DISK is vol-...,
 aws://ZONE/vol-..., a vSphere disk's id, or the name of a PersistentVolume.
 
 A change shows its plan and asks. With no terminal and no --yes it only shows.
 
-Exit status: 0 done, 1 the plan was only shown, 2 it could not run or refused.`,
-		// Left to cobra, a mistyped subcommand would print the help and exit 0.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.volumeListCommand(), a.volumeCreateCommand(), a.volumeAttachCommand(),
-		a.volumeDetachCommand(), a.volumeResizeCommand(), a.volumeDeleteCommand())
+Exit status: 0 done, 1 the plan was only shown, 2 it could not run or refused.`
 	return cmd
 }
 
@@ -81,7 +74,9 @@ func (a *app) volumeAttachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach DISK --node NAME",
 		Short: "Attach a disk to a Node's machine, and print its device path",
-		Args:  exactlyOne("DISK"),
+		Example: `  # Attach a disk to look at its data
+  mooring volume attach vol-0123456789abcdef0 --node worker-3 ` + volumeFlags,
+		Args: exactlyOne("DISK"),
 		RunE: a.changingDisk(func(_ context.Context, s *volumeSession, disk diskFacts) (volumeStep, error) {
 			return s.planAttach(disk, node)
 		}),
@@ -115,7 +110,9 @@ func (a *app) volumeResizeCommand() *cobra.Command {
 		Use:   "resize DISK --size SIZE",
 		Short: "Grow a disk, and print its size",
 		Long:  "Grow a disk, and print its size. It never shrinks one, and does not grow the file system on it.",
-		Args:  exactlyOne("DISK"),
+		Example: `  # Grow a disk that no CSI driver manages
+  mooring volume resize vol-0123456789abcdef0 --size 200Gi ` + volumeFlags,
+		Args: exactlyOne("DISK"),
 		RunE: a.changingDisk(func(_ context.Context, s *volumeSession, disk diskFacts) (volumeStep, error) {
 			return s.planResize(disk, bytes)
 		}),
@@ -130,6 +127,8 @@ func (a *app) volumeDeleteCommand() *cobra.Command {
 		Short: "Delete a disk and its data",
 		Long: `Delete a disk and its data. Delete refuses a disk that a PersistentVolume or a pod
 refers to, and one that is attached, retained or not tagged as this cluster's.`,
+		Example: `  # Show the disk, ask, and delete it
+  mooring volume delete vol-0123456789abcdef0 ` + volumeFlags,
 		Args: exactlyOne("DISK"),
 		RunE: a.changingDisk(func(ctx context.Context, s *volumeSession, disk diskFacts) (volumeStep, error) {
 			return s.planDelete(ctx, disk)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
@@ -57,13 +59,13 @@ func (a *app) changingDisk(plan diskPlanner) func(*cobra.Command, []string) erro
 func (s *volumeSession) change(ctx context.Context, plan func(context.Context) (volumeStep, error)) error {
 	step, err := plan(ctx)
 	if err == nil && step.apply != nil && !s.flags.yes {
-		if s.console.keyboard == nil {
-			defer s.console.say("Nothing was changed. To carry out this plan, run the command on a terminal or add --yes.")
+		if s.console.Keyboard == nil {
+			defer s.console.Say("Nothing was changed. To carry out this plan, run the command on a terminal or add --yes.")
 			return s.conclude(step, changePlanned, errPending)
 		}
-		s.console.write(s.reportStep(step).table(s.console.stream))
-		if !s.console.ask(ctx, step.plan+"?") {
-			s.console.say("Nothing was changed.")
+		s.console.Write(s.reportStep(step).table(s.console.Stream))
+		if !s.console.Ask(ctx, step.plan+"?") {
+			s.console.Say("Nothing was changed.")
 			return s.conclude(step, changePlanned, interruption(ctx, errPending))
 		}
 		shown := step.plan
@@ -84,7 +86,7 @@ func (s *volumeSession) change(ctx context.Context, plan func(context.Context) (
 }
 
 func (s *volumeSession) apply(ctx context.Context, step volumeStep) error {
-	done := s.console.busy("Waiting for the cloud")
+	done := s.console.Busy("Waiting for the cloud")
 	step.entry.Result = changeDone
 	err := asRefusal(step.apply(ctx, &step.entry))
 	done()
@@ -93,10 +95,10 @@ func (s *volumeSession) apply(ctx context.Context, step volumeStep) error {
 	case errors.As(err, &refused):
 		return s.conclude(step, changeRefused, err)
 	case err != nil:
-		s.console.warn("the change may still take effect. It is safe to run the command again")
+		s.console.Warn("the change may still take effect. It is safe to run the command again")
 		return s.conclude(step, changeFailed, interruption(ctx, err))
 	case step.entry.Result == changeDone:
-		s.console.say("Done: %s.", step.plan)
+		s.console.Say("Done: %s.", step.plan)
 	}
 	return s.conclude(step, step.entry.Result, nil)
 }
@@ -120,21 +122,18 @@ func (s *volumeSession) reportStep(step volumeStep) volumeReport {
 // of a table, a change that succeeds prints the one value that a script wants.
 func (s *volumeSession) conclude(step volumeStep, result string, cause error) error {
 	r := s.reportStep(step)
-	step.entry.Result, step.entry.Plan = result, clean(step.plan)
+	step.entry.Result, step.entry.Plan = result, terminal.Clean(step.plan)
 	r.Change = &step.entry
-	var text string
-	switch {
-	case result == changeRefused:
-		r.Refusal = clean(cause.Error())
-	case cause != nil && !errors.Is(cause, errPending):
-		r.Error = clean(cause.Error())
-	case result == changePlanned && s.console.keyboard == nil:
-		text = r.table(s.out) + "Plan: " + step.entry.Plan + ".\n"
-	case result != changePlanned && step.entry.answer != "":
-		text = clean(step.entry.answer) + "\n"
-	}
-	if err := s.print(r, text); err != nil {
-		return err
-	}
-	return cause
+	r.end(s.console.Warnings(), cause)
+	err := s.emit(r, func() string {
+		switch {
+		case r.Refusal != "" || r.Error != "":
+		case result == changePlanned && s.console.Keyboard == nil:
+			return r.table(s.out) + "Plan: " + step.entry.Plan + ".\n"
+		case result != changePlanned && step.entry.answer != "":
+			return terminal.Clean(step.entry.answer) + "\n"
+		}
+		return ""
+	})
+	return cmp.Or(err, cause)
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/storage"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
@@ -50,11 +51,11 @@ func (s *volumeSession) planAttach(disk diskFacts, node string) (volumeStep, err
 		return volumeStep{}, fmt.Errorf("%w: %s", cloud.ErrDiskNotFound, disk.ID)
 	}
 	if held := disk.attachmentTo(node); held != nil && held.State == cloud.Attached && !held.DiesWithMachine {
-		s.console.say("Disk %s is already attached to %s.", disk.ID, node)
+		s.console.Say("Disk %s is already attached to %s.", disk.ID, node)
 		return volumeStep{entry: changeEntry{Device: held.Device, answer: held.Device}}, nil
 	}
 	if len(disk.record.Volumes) > 0 && disk.record.AttachmentTo(types.NodeName(node)) == nil {
-		s.console.warn(fmt.Sprintf("Kubernetes will not know of this attachment, so pods elsewhere may wait for PersistentVolume %s until you detach it", some(disk.volumeNames())))
+		s.console.Warn(fmt.Sprintf("Kubernetes will not know of this attachment, so pods elsewhere may wait for PersistentVolume %s until you detach it", terminal.Some(disk.volumeNames())))
 	}
 	return volumeStep{
 		plan: fmt.Sprintf("Attach disk %s to %s", disk.ID, node),
@@ -79,7 +80,7 @@ func (s *volumeSession) planDetach(ctx context.Context, disk diskFacts, node str
 		}
 	}
 	if record := disk.record.AttachmentTo(target); record != nil && record.DeletionTimestamp == nil {
-		s.console.warn(fmt.Sprintf("Kubernetes will take the disk to be attached until VolumeAttachment %s is deleted", record.Name))
+		s.console.Warn(fmt.Sprintf("Kubernetes will take the disk to be attached until VolumeAttachment %s is deleted", record.Name))
 	}
 	return volumeStep{
 		plan: fmt.Sprintf("Detach disk %s from %s", disk.ID, holder(*held)),
@@ -97,21 +98,21 @@ func (s *volumeSession) planDetach(ctx context.Context, disk diskFacts, node str
 func (s *volumeSession) explainNotAttached(ctx context.Context, disk diskFacts, node string) error {
 	switch {
 	case disk.State == diskMissing:
-		s.console.warn(fmt.Sprintf("disk %s does not exist", disk.ID))
+		s.console.Warn(fmt.Sprintf("disk %s does not exist", disk.ID))
 		return nil
 	case len(disk.Attachments) == 0:
-		s.console.warn(fmt.Sprintf("disk %s is not attached", disk.ID))
+		s.console.Warn(fmt.Sprintf("disk %s is not attached", disk.ID))
 		return nil
 	}
 	attached, err := s.volumes.DisksAreAttached(ctx, []cloud.VolumeID{disk.ID}, types.NodeName(node))
 	if errors.Is(err, cloud.ErrUnknownNode) || attached[disk.ID] {
 		return &refusal{
-			reason: fmt.Sprintf("disk %s is attached to %s, and %q names no such Node", disk.ID, some(disk.holders()), node),
+			reason: fmt.Sprintf("disk %s is attached to %s, and %q names no such Node", disk.ID, terminal.Some(disk.holders()), node),
 			advice: []string{"Give that Node's name as --node. For a machine that has no Node, stop it and give its id."},
 		}
 	}
 	if err == nil {
-		s.console.warn(fmt.Sprintf("disk %s is not attached to %s, but to %s", disk.ID, node, some(disk.holders())))
+		s.console.Warn(fmt.Sprintf("disk %s is not attached to %s, but to %s", disk.ID, node, terminal.Some(disk.holders())))
 	}
 	return err
 }
@@ -125,7 +126,7 @@ func (s *volumeSession) refuseInUse(ctx context.Context, disk diskFacts, name ty
 	}
 	if len(users) > 0 {
 		return &refusal{
-			reason: fmt.Sprintf("disk %s is used on %s by pod %s", disk.ID, name, some(users)),
+			reason: fmt.Sprintf("disk %s is used on %s by pod %s", disk.ID, name, terminal.Some(users)),
 			advice: []string{"Stop the pod first. No flag lifts this.", fence},
 		}
 	}
@@ -168,11 +169,11 @@ func (s *volumeSession) planResize(disk diskFacts, bytes int64) (volumeStep, err
 		return volumeStep{}, fmt.Errorf("%w: %s", cloud.ErrDiskNotFound, disk.ID)
 	}
 	if bytes <= disk.Bytes {
-		s.console.warn(fmt.Sprintf("disk %s already has %s, and a disk cannot shrink", disk.ID, sizeOf(disk.Bytes)))
+		s.console.Warn(fmt.Sprintf("disk %s already has %s, and a disk cannot shrink", disk.ID, sizeOf(disk.Bytes)))
 		return volumeStep{entry: changeEntry{Bytes: disk.Bytes, answer: sizeOf(disk.Bytes)}}, nil
 	}
 	if len(disk.record.Volumes) > 0 {
-		s.console.warn(fmt.Sprintf("PersistentVolume %s and its file system keep their size. To grow those too, raise the claim's request", some(disk.volumeNames())))
+		s.console.Warn(fmt.Sprintf("PersistentVolume %s and its file system keep their size. To grow those too, raise the claim's request", terminal.Some(disk.volumeNames())))
 	}
 	return volumeStep{
 		plan: fmt.Sprintf("Grow disk %s from %s to %s", disk.ID, sizeOf(disk.Bytes), sizeOf(bytes)),
@@ -190,12 +191,12 @@ func (s *volumeSession) planDelete(ctx context.Context, disk diskFacts) (volumeS
 	}
 	switch {
 	case disk.State == diskMissing:
-		s.console.warn(fmt.Sprintf("disk %s does not exist", disk.ID))
+		s.console.Warn(fmt.Sprintf("disk %s does not exist", disk.ID))
 		return volumeStep{}, nil
 	case len(disk.record.Volumes) > 0:
-		return refuse("belongs to PersistentVolume "+some(disk.volumeNames()), "If its data can go, delete the claim and the PersistentVolume first.")
+		return refuse("belongs to PersistentVolume "+terminal.Some(disk.volumeNames()), "If its data can go, delete the claim and the PersistentVolume first.")
 	case len(disk.Attachments) > 0:
-		return refuse("is attached to "+some(disk.holders()), "Detach it first.")
+		return refuse("is attached to "+terminal.Some(disk.holders()), "Detach it first.")
 	case len(disk.record.Attachments) > 0:
 		return refuse("is named by VolumeAttachment "+disk.record.Attachments[0].Name, "Stop the pod that asked for it first.")
 	case disk.Foreign != "":
@@ -206,7 +207,7 @@ func (s *volumeSession) planDelete(ctx context.Context, disk diskFacts) (volumeS
 		return volumeStep{}, unreadable(ctx, err)
 	}
 	if len(users) > 0 {
-		return refuse("is named by pod "+some(users), "Delete the pod first.")
+		return refuse("is named by pod "+terminal.Some(users), "Delete the pod first.")
 	}
 	return volumeStep{
 		plan: fmt.Sprintf("Delete disk %s (%s) and its data", disk.ID, sizeOf(disk.Bytes)),

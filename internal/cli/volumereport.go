@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -11,21 +10,16 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/mooring-project/mooring/internal/cli/terminal"
 	"github.com/mooring-project/mooring/internal/storage"
 	"github.com/mooring-project/mooring/pkg/cloud"
 )
 
 // volumeReport is what volume prints with -o json. Its prose is clean, and its ids and names are exact.
 type volumeReport struct {
-	FormatVersion int          `json:"formatVersion"`
-	CloudProvider string       `json:"cloudProvider"`
-	ClusterName   string       `json:"clusterName"`
-	ClusterUID    types.UID    `json:"clusterUID,omitempty"`
-	Refusal       string       `json:"refusal,omitempty"`
-	Error         string       `json:"error,omitempty"`
-	Warnings      []string     `json:"warnings,omitempty"`
-	Change        *changeEntry `json:"change,omitempty"`
-	Disks         []diskEntry  `json:"disks"`
+	header
+	Change *changeEntry `json:"change,omitempty"`
+	Disks  []diskEntry  `json:"disks"`
 }
 
 type changeEntry struct {
@@ -67,35 +61,13 @@ type attachmentEntry struct {
 }
 
 func (s *volumeSession) report() volumeReport {
-	return volumeReport{
-		FormatVersion: formatVersion, CloudProvider: s.flags.provider,
-		ClusterName: s.scope.Name(), ClusterUID: s.scope.UID(), Disks: []diskEntry{},
-	}
-}
-
-// print writes the report as JSON, or else the text that stands for it.
-func (s *volumeSession) print(r volumeReport, rendered string) (err error) {
-	if s.flags.output == outputJSON {
-		r.Warnings = s.console.warnings()
-		rendered, err = safeJSON(r)
-	}
-	if err == nil {
-		_, err = io.WriteString(s.out, rendered)
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	return nil
+	return volumeReport{header: s.headerOf(s.scope), Disks: []diskEntry{}}
 }
 
 func diskEntryOf(disk diskFacts) diskEntry {
 	e := diskEntry{
 		ID: disk.ID, Name: disk.Name, Bytes: disk.Bytes, Zone: disk.Zone, Type: disk.Type, State: disk.State,
-		Foreign: clean(disk.Foreign), Volumes: []volumeEntry{}, Attachments: []attachmentEntry{}, Notes: disk.notes(),
-	}
-	// JSON has no form for other years.
-	if created := disk.Created.UTC(); created.Year() >= 1 && created.Year() <= 9999 {
-		e.Created = created
+		Created: terminal.Printable(disk.Created), Foreign: terminal.Clean(disk.Foreign), Volumes: []volumeEntry{}, Attachments: []attachmentEntry{}, Notes: disk.notes(),
 	}
 	for _, volume := range disk.record.Volumes {
 		e.Volumes = append(e.Volumes, volumeEntry{Name: volume.Name, Claim: storage.ClaimOf(volume)})
@@ -114,7 +86,7 @@ func (d diskFacts) notes() []string {
 	var notes []string
 	note := func(applies bool, words string) {
 		if applies {
-			notes = append(notes, clean(words))
+			notes = append(notes, terminal.Clean(words))
 		}
 	}
 	note(len(d.record.Volumes) == 0, "no PersistentVolume")
@@ -176,13 +148,13 @@ func (e diskEntry) cells() []string {
 		strings.Join(volumes, ","), strings.Join(claims, ","), strings.Join(nodes, ","), strings.Join(e.Notes, "; "),
 	}
 	for i := range cells {
-		cells[i] = cmp.Or(clean(cells[i]), "-")
+		cells[i] = cmp.Or(terminal.Clean(cells[i]), "-")
 	}
 	return cells
 }
 
 // table gives each disk a line, or in a narrow terminal a block.
-func (r volumeReport) table(out stream) string {
+func (r volumeReport) table(out terminal.Stream) string {
 	if len(r.Disks) == 0 {
 		return ""
 	}
@@ -190,18 +162,18 @@ func (r volumeReport) table(out stream) string {
 	for _, e := range r.Disks {
 		rows = append(rows, e.cells())
 	}
-	lines := align(rows)
-	if !(tableView{stream: out}).fits(lines) {
+	lines := terminal.Align(rows)
+	if !out.Fits(lines...) {
 		lines = nil
 		for n, row := range rows[1:] {
-			lines = append(lines, out.paint(row[0], text.Bold))
+			lines = append(lines, out.Paint(row[0], text.Bold))
 			for i := 1; i < len(row)-1; i++ {
 				if row[i] != "-" {
 					lines = append(lines, fmt.Sprintf("  %-7s %s", strings.ToLower(diskHeadings[i]), row[i]))
 				}
 			}
 			for _, note := range r.Disks[n].Notes {
-				lines = append(lines, "  "+out.paint(note, text.FgYellow))
+				lines = append(lines, "  "+out.Paint(note, text.FgYellow))
 			}
 		}
 	}
@@ -221,5 +193,5 @@ func (r volumeReport) summary() string {
 	if len(r.Disks) == 0 {
 		return fmt.Sprintf("No disks were found for cluster %q.\n", r.ClusterName)
 	}
-	return fmt.Sprintf("%s: %d with no PersistentVolume, %d attached without Kubernetes knowing.\n", count(len(r.Disks), "disk"), unclaimed, unknown)
+	return fmt.Sprintf("%s: %d with no PersistentVolume, %d attached without Kubernetes knowing.\n", terminal.Count(len(r.Disks), "disk"), unclaimed, unknown)
 }

@@ -51,13 +51,13 @@ func (a *app) openVolumes(ctx context.Context) (*volumeSession, error) {
 	}
 	disks, ok := backend.(cloud.VolumeBackend)
 	if !ok {
-		return nil, fmt.Errorf("cloud provider %q manages no disks", a.flags.provider)
+		return nil, fmt.Errorf("cloud provider %q manages no disks", a.provider())
 	}
 	s := &volumeSession{app: a}
 	if s.client, err = a.connect(a.flags.kube, 0); err != nil {
 		return nil, err
 	}
-	defer a.console.busy("Reaching the cluster")()
+	defer a.console.Busy("Reaching the cluster")()
 	uid, err := cluster.UID(ctx, s.client)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func unreadable(ctx context.Context, err error) error {
 
 // inspect describes the named disks, or without names all that are the cluster's or that it refers to.
 func (s *volumeSession) inspect(ctx context.Context, names []string) ([]diskFacts, error) {
-	defer s.console.busy("Reading the disks")()
+	defer s.console.Busy("Reading the disks")()
 	records, err := storage.Records(ctx, s.client, s.volumes)
 	if err != nil {
 		return nil, unreadable(ctx, err)
@@ -158,7 +158,8 @@ func (s *volumeSession) list(ctx context.Context, names []string, node string) e
 			r.Disks = append(r.Disks, diskEntryOf(disk))
 		}
 	}
-	return s.print(r, r.table(s.out)+r.summary())
+	r.end(s.console.Warnings(), nil)
+	return s.emit(r, func() string { return r.table(s.out) + r.summary() })
 }
 
 // attachmentTo takes a Node's name or a machine's id. It returns nil if the disk is not there.

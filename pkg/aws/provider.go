@@ -15,6 +15,7 @@ import (
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/inventory"
+	"github.com/mooring-project/mooring/internal/podconfig"
 	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
@@ -67,7 +68,13 @@ func newProvider(config io.Reader, apiOptions awsapi.Options) (cloud.Backend, er
 	for _, warning := range loaded.Warnings {
 		klog.Warning(warning)
 	}
-	return &provider{options: cloud.DefaultOptions(), settings: loaded, apiOptions: apiOptions}, nil
+	p := &provider{options: cloud.DefaultOptions(), settings: loaded, apiOptions: apiOptions}
+	if pod := podconfig.Of(config); pod != nil {
+		if err := p.standIn(pod); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
 func (p *provider) Configure(options cloud.Options) { p.options = options }

@@ -46,17 +46,21 @@ type LoadBalancer interface {
 
 // Open returns the registered back end of this name. configPath may be empty.
 func Open(name, configPath string, options Options) (Backend, error) {
+	if configPath == "" || !cloudprovider.IsCloudProvider(name) {
+		return Load(name, nil, options)
+	}
+	file, err := os.Open(configPath)
+	if err != nil {
+		return nil, fmt.Errorf("reading the cloud-config: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	return Load(name, file, options)
+}
+
+// Load is Open for a cloud-config that is not in a file. config may be nil.
+func Load(name string, config io.Reader, options Options) (Backend, error) {
 	if !cloudprovider.IsCloudProvider(name) {
 		return nil, fmt.Errorf("unknown cloud provider %q", name)
-	}
-	var config io.Reader
-	if configPath != "" {
-		file, err := os.Open(configPath)
-		if err != nil {
-			return nil, fmt.Errorf("reading the cloud-config: %w", err)
-		}
-		defer func() { _ = file.Close() }()
-		config = file
 	}
 	provider, err := cloudprovider.GetCloudProvider(name, config)
 	if err != nil {

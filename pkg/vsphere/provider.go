@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/inventory"
+	"github.com/mooring-project/mooring/internal/podconfig"
 	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -53,21 +53,27 @@ type provider struct {
 }
 
 func newProvider(config io.Reader) (cloud.Backend, error) {
-	loaded, err := settings.Load(config, os.Environ())
+	around := surroundings{pod: podconfig.Of(config)}
+	environ, err := around.environ()
 	if err != nil {
 		return nil, err
 	}
+	loaded, err := settings.Load(config, environ)
+	if err != nil {
+		return nil, err
+	}
+	around.announce(loaded)
 	for _, warning := range loaded.Warnings {
 		klog.Warning(warning)
 	}
 	p := &provider{options: cloud.DefaultOptions(), settings: loaded}
 	for _, config := range loaded.VCenters {
-		p.vCenters = append(p.vCenters, newVCenterLogin(config))
+		p.vCenters = append(p.vCenters, newVCenterLogin(config, around))
 	}
 	if loaded.LoadBalancer == nil && loaded.Route == nil {
 		return p, nil
 	}
-	p.login = &nsxLogin{config: loaded.NSXT}
+	p.login = &nsxLogin{config: loaded.NSXT, around: around}
 	if p.nsx, err = nsxt.New(p.login.options()); err != nil {
 		return nil, fmt.Errorf("setting up the NSX client: %w", err)
 	}
@@ -96,7 +102,7 @@ func (p *provider) start(client kubernetes.Interface, stop <-chan struct{}) {
 		p.login.watch(client, stop)
 	}
 	if p.inventory != nil {
-		balancer := loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		balancer := loadbalancer.New(p.inventory, client, events, p.options)
 		balancer.Include(p.routeParts()...)
 		p.balancer = balancer
 	}

@@ -19,6 +19,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
@@ -43,8 +44,12 @@ type Cloud struct {
 	OwnSubnet string
 }
 
-// Options adapt the clients to an endpoint that is not AWS. The zero value suits AWS.
+// Options adapt the clients to where they run. The zero value suits a controller on AWS.
 type Options struct {
+	// Credentials replace the SDK's default chain.
+	Credentials aws.CredentialsProvider
+	// Instance is the id of the instance to discover from, in place of the one that instance metadata names.
+	Instance string
 	// Unpaced sends requests without regard to AWS's rate limits.
 	Unpaced bool
 	// MaxBackoff replaces the longest wait between two attempts.
@@ -56,13 +61,16 @@ type Options struct {
 func Connect(ctx context.Context, s *settings.Settings, options Options) (*Cloud, error) {
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(s.Region),
+		config.WithCredentialsProvider(options.Credentials),
 		config.WithAppID("mooring"),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
+		// Given here, it also reaches the clients that fetch credentials.
+		config.WithAPIOptions([]func(*middleware.Stack) error{boundReplies}),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("loading the AWS SDK's configuration: %w", err)
 	}
-	metadata := newMetadata(cfg, s)
+	metadata := newMetadata(cfg, s, options.Instance)
 	if cfg.Region == "" {
 		if cfg.Region, err = metadata.region(ctx); err != nil {
 			return nil, err
@@ -74,6 +82,7 @@ func Connect(ctx context.Context, s *settings.Settings, options Options) (*Cloud
 			return nil, err
 		}
 	}
+	cfg.Credentials = patient(cfg.Credentials)
 	cfg.APIOptions = append(cfg.APIOptions, instrument(newPacer(options.Unpaced)))
 
 	c := &Cloud{Region: cfg.Region, VPC: s.VPC, ClusterID: s.ClusterID, LegacyTag: s.LegacyTag}

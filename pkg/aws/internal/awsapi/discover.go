@@ -16,10 +16,14 @@ import (
 const maxInstanceID = 64
 
 // metadata asks the instance that Mooring runs on about itself.
-type metadata struct{ client *imds.Client }
+type metadata struct {
+	client *imds.Client
+	// instance, when set, is the answer to instanceID.
+	instance string
+}
 
-func newMetadata(cfg aws.Config, s *settings.Settings) metadata {
-	return metadata{imds.NewFromConfig(cfg, func(o *imds.Options) {
+func newMetadata(cfg aws.Config, s *settings.Settings, instance string) metadata {
+	return metadata{instance: instance, client: imds.NewFromConfig(cfg, func(o *imds.Options) {
 		if override, ok := s.Override(settings.Metadata, cfg.Region); ok {
 			o.Endpoint = override.URL
 		}
@@ -35,6 +39,9 @@ func (m metadata) region(ctx context.Context) (string, error) {
 }
 
 func (m metadata) instanceID(ctx context.Context) (string, error) {
+	if m.instance != "" {
+		return m.instance, nil
+	}
 	out, err := m.client.GetMetadata(ctx, &imds.GetMetadataInput{Path: "instance-id"})
 	if err != nil {
 		return "", err

@@ -27,6 +27,8 @@ type Options struct {
 	// CAFile replaces the system's roots. It and the two client files are read again when they change.
 	CAFile                        string
 	ClientCertFile, ClientKeyFile string
+	// ReadFile reads those three. The default reads this machine's.
+	ReadFile func(path string) ([]byte, error)
 	// VMCAuthHost is where VMCAccessToken is traded for a short-lived token. It may include a path.
 	VMCAuthHost, VMCAccessToken string
 	// RemoteAuth is for a user of an identity manager.

@@ -122,7 +122,7 @@ func newVMCLogin(opts Options, nsx *url.URL, toNSX wire) (loginMethod, error) {
 	l := vmcLogin{wire: toNSX, url: address.String(), refreshToken: strings.TrimSpace(opts.VMCAccessToken)}
 	if address.Host != nsx.Host {
 		// Waiving the check of NSX's certificate does not waive that of another host.
-		l.wire.via, err = newPublicConnections(opts.CAFile)
+		l.wire.via, err = newPublicConnections(opts)
 	}
 	return l, err
 }

@@ -58,9 +58,9 @@ func (c *connections) current() (*http.Transport, pemFiles) {
 }
 
 func (c *connections) reload() error {
-	ca, caErr := readPEM(c.opts.CAFile)
-	cert, certErr := readPEM(c.opts.ClientCertFile)
-	key, keyErr := readPEM(c.opts.ClientKeyFile)
+	ca, caErr := c.opts.readPEM(c.opts.CAFile)
+	cert, certErr := c.opts.readPEM(c.opts.ClientCertFile)
+	key, keyErr := c.opts.readPEM(c.opts.ClientKeyFile)
 	if err := errors.Join(caErr, certErr, keyErr); err != nil {
 		return err
 	}
@@ -98,9 +98,9 @@ func (c *connections) tlsConfig(files pemFiles) (*tls.Config, error) {
 	return config, nil
 }
 
-// newPublicConnections trusts the system's roots, and those in caFile too.
-func newPublicConnections(caFile string) (*http.Transport, error) {
-	ca, err := readPEM(caFile)
+// newPublicConnections trusts the system's roots, and those in the CA file too.
+func newPublicConnections(opts Options) (*http.Transport, error) {
+	ca, err := opts.readPEM(opts.CAFile)
 	if err != nil {
 		return nil, err
 	}
@@ -124,11 +124,15 @@ func newHTTPTransport(config *tls.Config, idle int) *http.Transport {
 	}
 }
 
-func readPEM(path string) (string, error) {
+func (o Options) readPEM(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	content, err := limit.PEMFile(path)
+	read := o.ReadFile
+	if read == nil {
+		read = limit.PEMFile
+	}
+	content, err := read(path)
 	if err != nil {
 		return "", fmt.Errorf("NSX TLS file: %w", err)
 	}

@@ -15,6 +15,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"golang.org/x/sync/semaphore"
 	"k8s.io/utils/clock"
+
+	"github.com/mooring-project/mooring/internal/limit"
 )
 
 // The errors that callers match with errors.Is.
@@ -37,6 +39,8 @@ type Options struct {
 	CAFile string
 	// Thumbprint is the SHA-1 or SHA-256 sum, in hexadecimal, of a certificate to trust as well.
 	Thumbprint string
+	// ReadFile reads the CA files and the Pod's token. The default reads this machine's.
+	ReadFile func(path string) ([]byte, error)
 
 	// Credentials is asked before each call, so it must be cheap.
 	Credentials func(context.Context) (Credentials, error)
@@ -64,6 +68,9 @@ type Client struct {
 // New does not contact the vCenter.
 func New(opts Options) *Client {
 	opts.Timeout = cmp.Or(opts.Timeout, 30*time.Second)
+	if opts.ReadFile == nil {
+		opts.ReadFile = limit.PEMFile
+	}
 	if opts.Clock == nil {
 		opts.Clock = clock.RealClock{}
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 
@@ -131,7 +130,7 @@ func (s *Session) issueToken(ctx context.Context) (*sts.Signer, error) {
 func (s *Session) fetchTicket(ctx context.Context) (string, error) {
 	token := s.credentials.ManagerToken
 	if token == "" {
-		data, err := os.ReadFile(podTokenFile)
+		data, err := s.client.opts.ReadFile(podTokenFile)
 		if err != nil {
 			return "", fmt.Errorf("%w: no token is given, and the pod's cannot be read: %w", ErrCredentials, err)
 		}

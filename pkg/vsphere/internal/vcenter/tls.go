@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/mooring-project/mooring/internal/limit"
 )
 
 func (c *Client) tlsConfig() (*tls.Config, error) {
@@ -20,7 +18,7 @@ func (c *Client) tlsConfig() (*tls.Config, error) {
 		return config, nil
 	}
 	for _, path := range filepath.SplitList(c.opts.CAFile) {
-		data, err := limit.PEMFile(path)
+		data, err := c.opts.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("%w: reading the CA file: %w", ErrUntrusted, err)
 		}

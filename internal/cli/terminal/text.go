@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ func unprintable(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
-// clean makes one harmless line of text that anyone with access to the cloud may have written.
-func clean(text string) string {
+// Clean makes one harmless line of text that anyone with access to the cloud may have written.
+func Clean(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t':
@@ -24,15 +24,16 @@ func clean(text string) string {
 	}, text)
 }
 
-func count(n int, noun string) string {
+// Count puts a number before a noun with a regular plural.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// some names the first few of many.
-func some(names []string) string {
+// Some names the first few of many.
+func Some(names []string) string {
 	const few = 3
 	if len(names) <= few {
 		return strings.Join(names, ", ")

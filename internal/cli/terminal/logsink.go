@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"fmt"
@@ -8,10 +8,13 @@ import (
 	"k8s.io/klog/v2"
 )
 
+// Logger prints what is logged to it as warnings.
+func (c *Console) Logger() klog.Logger { return klog.New(warningSink{console: c}) }
+
 // warningSink turns what the libraries log into plain warnings. klog hands a
 // warning over as information, so all that is not verbose counts as one.
 type warningSink struct {
-	console *console
+	console *Console
 	values  []any
 }
 
@@ -38,5 +41,5 @@ func (s warningSink) Error(err error, message string, values ...any) {
 	if len(details) > 0 {
 		message = fmt.Sprintf("%s (%s)", strings.TrimSpace(message), strings.Join(details, "; "))
 	}
-	s.console.warn(message)
+	s.console.Warn(message)
 }

@@ -1,0 +1,106 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/utils/ptr"
+
+	"github.com/mooring-project/mooring/internal/cli/terminal"
+	"github.com/mooring-project/mooring/internal/limit"
+	"github.com/mooring-project/mooring/internal/steward"
+	"github.com/mooring-project/mooring/pkg/sweep"
+)
+
+const (
+	// leaseName is the default of every cloud-controller-manager.
+	leaseName = "cloud-controller-manager"
+	// leaseSlack allows for the difference between this machine's clock and the controller's.
+	leaseSlack = 30 * time.Second
+	maxEvents  = 5
+)
+
+// Event is a warning that the controller recorded.
+type Event struct {
+	Reason   string    `json:"reason"`
+	Message  string    `json:"message"`
+	Count    int32     `json:"count"`
+	LastSeen time.Time `json:"lastSeen"`
+}
+
+// readEvents returns the latest warnings, newest first: the owner's own, and those that sweeps left about its parts.
+func (q *inquiry) readEvents(ctx context.Context) []Event {
+	events := []Event{}
+	if q.owner.isService() && q.owner.exists {
+		about := v1.ObjectReference{Kind: q.owner.key.Kind, Namespace: q.owner.key.Namespace, Name: q.owner.key.Name}
+		events = append(events, q.warnings(ctx, about, func(event *v1.Event) bool { return event.InvolvedObject.UID == q.owner.UID })...)
+	}
+	if !q.owner.Finalizing && slices.ContainsFunc(q.own, (*sweep.Item).Unwanted) {
+		about := v1.ObjectReference{Kind: "Namespace", Namespace: metav1.NamespaceSystem, Name: metav1.NamespaceSystem}
+		events = append(events, q.warnings(ctx, about, func(event *v1.Event) bool {
+			return event.Reason == string(steward.ReasonSweepRefused) || q.partIn(event.Message) != nil
+		})...)
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return b.LastSeen.Compare(a.LastSeen) })
+	return events[:min(len(events), maxEvents)]
+}
+
+func (q *inquiry) warnings(ctx context.Context, about v1.ObjectReference, matters func(*v1.Event) bool) []Event {
+	var events []Event
+	selector := fields.Set{"involvedObject.kind": about.Kind, "involvedObject.name": about.Name, "type": v1.EventTypeWarning}
+	pages := limit.Pager(q.Source.Client.CoreV1().Events(about.Namespace).List)
+	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: selector.String()}, func(object runtime.Object) error {
+		if event, ok := object.(*v1.Event); ok && event.Type == v1.EventTypeWarning && matters(event) {
+			events = append(events, Event{
+				Reason: terminal.Clean(event.Reason), Message: terminal.Clean(event.Message), Count: max(event.Count, 1),
+				LastSeen: terminal.Printable(cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.CreationTimestamp.Time)),
+			})
+		}
+		return nil
+	})
+	if err != nil {
+		q.Warn("what the controller reported is unknown: " + err.Error())
+	}
+	return events
+}
+
+// partIn returns the part that a message says cannot be deleted, if it is still there and unwanted.
+func (q *inquiry) partIn(message string) *sweep.Item {
+	for _, item := range q.items {
+		_, rest, named := strings.Cut(message, "cannot delete "+describe(item.Resource))
+		if named && item.Unwanted() && (strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, ":")) {
+			return item
+		}
+	}
+	return nil
+}
+
+// readLease says why the controller seems not to be running, or nothing if it does or that is unknown.
+func (q *inquiry) readLease(ctx context.Context) string {
+	const name = "Lease " + metav1.NamespaceSystem + "/" + leaseName
+	lease, err := q.Source.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, leaseName, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return "there is no " + name + ", though a controller may use another or none"
+	case err != nil:
+		q.Warn("whether the controller is running is unknown: " + err.Error())
+		return ""
+	case ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil:
+		return "nobody holds " + name
+	}
+	term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	if age := q.Now.Sub(lease.Spec.RenewTime.Time); age > term+leaseSlack {
+		return fmt.Sprintf("%s was last renewed %s ago", name, duration.HumanDuration(age))
+	}
+	return ""
+}

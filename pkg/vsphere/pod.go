@@ -1,0 +1,90 @@
+package vsphere
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mooring-project/mooring/internal/limit"
+	"github.com/mooring-project/mooring/internal/podconfig"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
+	"github.com/mooring-project/mooring/pkg/vsphere/internal/vcenter"
+)
+
+// envPrefixes begin the names of the variables that override a cloud-config.
+var envPrefixes = []string{"NSXT_", "VSPHERE_", "VCENTER_", "SKIP_NODE_DELETION"}
+
+// surroundings are the variables and files that go with a cloud-config: those
+// of the Pod that it was read from, or else this machine's. They never mix.
+type surroundings struct{ pod podconfig.Pod }
+
+func (s surroundings) environ() ([]string, error) {
+	if s.pod == nil {
+		return os.Environ(), nil
+	}
+	if ignored := localOverrides(); len(ignored) > 0 {
+		s.pod.Tell("Ignoring your " + strings.Join(ignored, ", ") + ": the controller's cloud-config is read with its own environment.")
+	}
+	env, err := s.pod.Env(envPrefixes...)
+	var environ []string
+	for name, value := range env {
+		environ = append(environ, name+"="+value)
+	}
+	return environ, err
+}
+
+func localOverrides() []string {
+	var names []string
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if value != "" && slices.ContainsFunc(envPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s surroundings) readFile(path string) ([]byte, error) {
+	if s.pod == nil {
+		return limit.PEMFile(path)
+	}
+	return s.pod.ReadFile(path)
+}
+
+func (s surroundings) hasDirectory(path string) bool {
+	if s.pod == nil {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	_, err := s.pod.ReadDir(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s surroundings) readDirectory(path string) (map[string][]byte, error) {
+	if s.pod == nil {
+		return vcenter.ReadSecretDirectory(path)
+	}
+	return s.pod.ReadDir(path)
+}
+
+// announce names the servers of a cloud-config that the operator has not seen, and the Secrets that go to them.
+func (s surroundings) announce(loaded *settings.Settings) {
+	if s.pod == nil {
+		return
+	}
+	tell := func(server, namespace, secret string) {
+		login := "the controller's login"
+		if secret != "" {
+			login += " (Secret " + namespace + "/" + secret + ")"
+		}
+		s.pod.Tell("Using " + login + " for " + server + ".")
+	}
+	if nsx := loaded.NSXT; nsx != nil {
+		tell("NSX at "+nsx.Host, nsx.SecretNamespace, nsx.SecretName)
+	}
+	for _, vCenter := range loaded.VCenters {
+		tell("vCenter at "+vCenter.Server, vCenter.SecretNamespace, vCenter.SecretName)
+	}
+}
