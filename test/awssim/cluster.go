@@ -91,7 +91,7 @@ func (c *Cluster) CloudConfig() string {
 func (c *Cluster) Neighbour(ctx context.Context, id string) (*Cluster, error) {
 	other, sc := *c, c.sim.script(ctx)
 	other.ID, other.Instances = id, nil
-	other.NodeGroup = sc.group(c.VPC, "nodes-beside-"+c.NodeGroup+"-"+id, "nodes", other.Tags())
+	other.NodeGroup = sc.group(c.VPC, fmt.Sprintf("nodes-%d-of-%s", c.sim.neighbours.Add(1), id), "nodes", other.Tags())
 	if id != c.ID {
 		var subnets []string
 		for i := range c.PublicSubnets {

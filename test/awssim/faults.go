@@ -3,7 +3,8 @@ package awssim
 import (
 	"cmp"
 	"net/http"
-	"slices"
+
+	"github.com/mooring-project/mooring/internal/faultrule"
 )
 
 // Forever, as Times, keeps a fault or hook going until it is removed.
@@ -60,66 +61,21 @@ type Hook struct {
 }
 
 // Rule is an installed Fault or Hook.
-type Rule struct {
-	sim              *Sim
-	match            Matcher
-	skip, left, hits int
-	fault            *Fault
-	hook             Hook
-}
+type Rule struct{ counter *faultrule.Counter }
 
 // Inject installs a fault. If several are due on one call, the earliest
 // installed strikes and the others wait for their next match.
 func (s *Sim) Inject(f Fault) *Rule {
-	return s.install(&Rule{match: f.Match, fault: &f, skip: f.Nth - 1, left: cmp.Or(f.Times, 1)})
+	return &Rule{s.rules.Inject(faultrule.When[Call]{Match: f.Match, Nth: f.Nth, Times: f.Times}, f)}
 }
 
 // Hook installs a hook.
 func (s *Sim) Hook(h Hook) *Rule {
-	return s.install(&Rule{match: h.Match, hook: h, skip: h.Nth - 1, left: cmp.Or(h.Times, 1)})
-}
-
-func (s *Sim) install(rule *Rule) *Rule {
-	defer s.lock()()
-	rule.sim = s
-	s.rules = append(s.rules, rule)
-	return rule
+	return &Rule{s.rules.Hook(faultrule.When[Call]{Match: h.Match, Nth: h.Nth, Times: h.Times}, h.Before, h.After)}
 }
 
 // Hits counts the calls that the rule has acted on.
-func (r *Rule) Hits() int {
-	defer r.sim.lock()()
-	return r.hits
-}
+func (r *Rule) Hits() int { return r.counter.Hits() }
 
 // Remove ends the rule. Calls that already hang keep hanging.
-func (r *Rule) Remove() {
-	defer r.sim.lock()()
-	r.left = 0
-}
-
-func (s *Sim) triggered(call Call) (hooks []Hook, fault *Fault) {
-	unlock := s.lock()
-	s.rules = slices.DeleteFunc(s.rules, func(r *Rule) bool { return r.left == 0 })
-	rules := slices.Clone(s.rules)
-	unlock()
-	// Matchers are the test's code, so they run unlocked.
-	rules = slices.DeleteFunc(rules, func(r *Rule) bool { return r.match != nil && !r.match(call) })
-	defer s.lock()()
-	for _, rule := range rules {
-		switch {
-		case rule.skip > 0:
-			rule.skip--
-			continue
-		case rule.left == 0, rule.fault != nil && fault != nil:
-			continue
-		case rule.fault != nil:
-			fault = rule.fault
-		default:
-			hooks = append(hooks, rule.hook)
-		}
-		rule.hits++
-		rule.left--
-	}
-	return hooks, fault
-}
+func (r *Rule) Remove() { r.counter.Remove() }

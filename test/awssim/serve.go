@@ -24,12 +24,9 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) {
 		respond(w, call, nil, err)
 		return
 	}
-	hooks, fault := s.triggered(call)
-	for _, hook := range hooks {
-		if hook.Before != nil {
-			hook.Before(call)
-		}
-	}
+	due := s.rules.Due(call)
+	due.Before(call)
+	fault := due.Fault
 	var result *node
 	if fault == nil || fault.AfterApplying {
 		result, err = s.apply(call, false)
@@ -40,11 +37,7 @@ func (s *Sim) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	call = call.ended(err)
 	s.record(call)
-	for _, hook := range hooks {
-		if hook.After != nil {
-			hook.After(call)
-		}
-	}
+	due.After(call)
 	if call.Status == 0 {
 		s.abandon(w, r, fault.Hang)
 		return

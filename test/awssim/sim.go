@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"golang.org/x/time/rate"
+
+	"github.com/mooring-project/mooring/internal/faultrule"
 )
 
 // Every account has the same region and credentials. Its URL tells it apart.
@@ -65,13 +68,14 @@ type Sim struct {
 	public, direct *httptest.Server
 	lifetime       context.Context
 	end            context.CancelFunc
+	rules          faultrule.Set[Call, Fault]
+	neighbours     atomic.Int32
 
-	// mu guards the test's controls.
+	// mu guards the test's other controls.
 	mu       sync.Mutex
 	opts     Options
 	skew     time.Duration
 	log      []Call
-	rules    []*Rule
 	policies map[*policy]struct{}
 	buckets  map[string]*rate.Limiter
 

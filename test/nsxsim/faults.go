@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"slices"
+
+	"github.com/mooring-project/mooring/internal/faultrule"
 )
 
 // Forever, as Times, keeps a fault or hook going until it is removed.
@@ -64,73 +65,24 @@ type Hook struct {
 }
 
 // Rule is an installed Fault or Hook.
-type Rule struct {
-	sim        *Sim
-	match      Matcher
-	skip, left int
-	hits       int
-	fault      *Fault
-	hook       Hook
-}
+type Rule struct{ counter *faultrule.Counter }
 
 // Inject installs a fault. If several are due on one request, the earliest
 // installed strikes and the others wait for their next match.
 func (s *Sim) Inject(f Fault) *Rule {
-	return s.install(&Rule{match: f.Match, fault: &f}, f.Nth, f.Times)
+	return &Rule{s.rules.Inject(faultrule.When[Request]{Match: f.Match, Nth: f.Nth, Times: f.Times}, f)}
 }
 
 // Hook installs a hook.
 func (s *Sim) Hook(h Hook) *Rule {
-	return s.install(&Rule{match: h.Match, hook: h}, h.Nth, h.Times)
-}
-
-func (s *Sim) install(rule *Rule, nth, times int) *Rule {
-	defer s.lock()()
-	rule.sim, rule.skip, rule.left = s, nth-1, cmp.Or(times, 1)
-	s.rules = append(s.rules, rule)
-	return rule
+	return &Rule{s.rules.Hook(faultrule.When[Request]{Match: h.Match, Nth: h.Nth, Times: h.Times}, h.Before, h.After)}
 }
 
 // Hits counts the requests that the rule has acted on.
-func (r *Rule) Hits() int {
-	defer r.sim.lock()()
-	return r.hits
-}
+func (r *Rule) Hits() int { return r.counter.Hits() }
 
 // Remove ends the rule. Requests that already hang keep hanging.
-func (r *Rule) Remove() {
-	defer r.sim.lock()()
-	r.left = 0
-}
-
-func (s *Sim) activeRules() []*Rule {
-	defer s.lock()()
-	s.rules = slices.DeleteFunc(s.rules, func(r *Rule) bool { return r.left == 0 })
-	return slices.Clone(s.rules)
-}
-
-func (s *Sim) triggered(req Request) (hooks []Hook, fault *Fault) {
-	// Matchers are the test's code, so they run unlocked.
-	matching := slices.DeleteFunc(s.activeRules(), func(r *Rule) bool { return r.match != nil && !r.match(req) })
-	defer s.lock()()
-	for _, rule := range matching {
-		if rule.skip > 0 {
-			rule.skip--
-			continue
-		}
-		switch {
-		case rule.left == 0, rule.fault != nil && fault != nil:
-			continue
-		case rule.fault != nil:
-			fault = rule.fault
-		default:
-			hooks = append(hooks, rule.hook)
-		}
-		rule.hits++
-		rule.left--
-	}
-	return hooks, fault
-}
+func (r *Rule) Remove() { r.counter.Remove() }
 
 // bar closes a path, and all under it, to some action.
 type bar struct {

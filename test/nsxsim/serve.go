@@ -76,12 +76,9 @@ func (s *Sim) answer(r *http.Request, req *Request) reply {
 			return reply{}
 		}
 	}
-	hooks, fault := s.triggered(*req)
-	for _, hook := range hooks {
-		if hook.Before != nil {
-			hook.Before(*req)
-		}
-	}
+	due := s.rules.Due(*req)
+	due.Before(*req)
+	fault := due.Fault
 	var answer reply
 	if fault == nil || fault.AfterApplying {
 		answer = execute()
@@ -90,11 +87,7 @@ func (s *Sim) answer(r *http.Request, req *Request) reply {
 		answer = fault.reply()
 	}
 	req.Status = answer.status
-	for _, hook := range hooks {
-		if hook.After != nil {
-			hook.After(*req)
-		}
-	}
+	due.After(*req)
 	return answer
 }
 

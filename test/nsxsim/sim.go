@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/mooring-project/mooring/internal/faultrule"
 )
 
 // Sim is a running NSX-T manager. Its methods are safe for concurrent use, also
@@ -21,6 +23,7 @@ type Sim struct {
 	closing   chan struct{}
 	served    chan struct{}
 	closeOnce sync.Once
+	rules     faultrule.Set[Request, Fault]
 
 	mu       sync.Mutex
 	opts     Options
@@ -31,7 +34,6 @@ type Sim struct {
 	pools    map[string]*addressPool
 	accounts accounts
 	traffic  traffic
-	rules    []*Rule
 	bars     map[*bar]struct{}
 	log      []Request
 }
@@ -116,6 +118,12 @@ func (s *Sim) Close() {
 		close(s.closing)
 		<-s.served
 	})
+}
+
+// CloseIdleConnections frees the sockets of clients that a test has finished with.
+func (s *Sim) CloseIdleConnections() {
+	s.server.SetKeepAlivesEnabled(false)
+	s.server.SetKeepAlivesEnabled(true)
 }
 
 // Host is the manager's address and port, as a cloud-config names it.
