@@ -51,8 +51,18 @@ func (q *inquiry) readEvents(ctx context.Context) []Event {
 			return event.Reason == string(steward.ReasonSweepRefused) || q.partIn(event.Message) != nil
 		})...)
 	}
+	events = withoutEchoes(events)
 	slices.SortStableFunc(events, func(a, b Event) int { return b.LastSeen.Compare(a.LastSeen) })
 	return events[:min(len(events), maxEvents)]
+}
+
+// withoutEchoes drops the events in which Kubernetes repeats a blocked deletion as a failed sync.
+func withoutEchoes(events []Event) []Event {
+	return slices.DeleteFunc(slices.Clone(events), func(echo Event) bool {
+		return slices.ContainsFunc(events, func(event Event) bool {
+			return event.Reason == string(steward.ReasonDeletionBlocked) && strings.HasSuffix(echo.Message, ": "+event.Message)
+		})
+	})
 }
 
 func (q *inquiry) warnings(ctx context.Context, about v1.ObjectReference, matters func(*v1.Event) bool) []Event {

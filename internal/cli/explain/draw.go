@@ -30,12 +30,7 @@ func (e Explanation) Draw(out terminal.Stream, now time.Time) string {
 	}
 	p.heading()
 	p.tree()
-	if len(e.Events) > 0 {
-		p.lines = append(p.lines, "", out.Paint("Warnings from the controller", text.Bold))
-	}
-	for _, event := range e.Events {
-		p.prose("  ", "    ", fmt.Sprintf("%s, %s ago: %s", event.Reason, terminal.Age(event.LastSeen, now), event.Message))
-	}
+	p.warnings()
 	p.findings()
 	return strings.Join(p.lines, "\n") + "\n"
 }
@@ -130,6 +125,19 @@ func (p *page) evidence(part Part, margin string) {
 	// The tree itself shows the other users.
 	if users := slices.DeleteFunc(slices.Clone(part.UsedBy), p.shows); len(users) > 0 {
 		p.prose(margin, further, "other users: "+terminal.Some(users))
+	}
+}
+
+// warnings leaves out those that a finding quotes.
+func (p *page) warnings() {
+	events := slices.DeleteFunc(slices.Clone(p.Events), func(event Event) bool {
+		return slices.ContainsFunc(p.Findings, func(f Finding) bool { return f.Cause == CloudRefusal && strings.HasSuffix(f.Detail, event.Message) })
+	})
+	if len(events) > 0 {
+		p.lines = append(p.lines, "", p.out.Paint("Warnings from the controller", text.Bold))
+	}
+	for _, event := range events {
+		p.prose("  ", "    ", fmt.Sprintf("%s, %s ago: %s", event.Reason, terminal.Age(event.LastSeen, p.now), event.Message))
 	}
 }
 

@@ -46,6 +46,21 @@ Next:    Find out whose it is, and have them detach or delete it. The deletion
 `, w.explain(poolID).Draw(terminal.Stream{Width: 80}, now))
 }
 
+func TestARefusalIsShownOnceAndOtherWarningsStay(t *testing.T) {
+	const refusal = "cannot delete Server " + serverID + " of shop/web: forbidden"
+	w := newWorld(t)
+	w.deleting()
+	w.parts("web", ourUID)
+	w.blocked(refusal)
+	w.blocked("Error syncing load balancer: " + refusal).Reason = "SyncLoadBalancerFailed"
+	w.blocked("the login was rejected").Reason = "SyncLoadBalancerFailed"
+
+	drawn := w.explain("service/shop/web").Draw(terminal.Stream{}, now)
+
+	assert.Equal(t, 1, strings.Count(drawn, "forbidden"), drawn)
+	assert.Contains(t, drawn, "SyncLoadBalancerFailed, 60s ago: the login was rejected")
+}
+
 func TestPartsThatUseEachOtherAreEachDrawnOnce(t *testing.T) {
 	w := newWorld(t)
 	_, pool := w.parts("web", ourUID)

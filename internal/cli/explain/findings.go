@@ -132,8 +132,9 @@ func (q *inquiry) cloudRefusals(known []Finding) []Finding {
 			continue
 		}
 		found = append(found, Finding{
-			Cause: CloudRefusal, Blocker: item.Resource.ID, Detail: "The controller last reported: " + event.Message,
-			Next: "Remove the cause that this names. The controller tries again by itself.", Command: usersCommand(item.Resource),
+			Cause: CloudRefusal, Blocker: item.Resource.ID,
+			Detail: fmt.Sprintf("The controller reported %s ago: %s", terminal.Age(event.LastSeen, q.Now), event.Message),
+			Next:   "Remove the cause that this names. The controller tries again by itself.", Command: usersCommand(item.Resource),
 		})
 	}
 	return found

@@ -64,7 +64,7 @@ func TestANodeOwnsTheRoutesToItsInstance(t *testing.T) {
 
 func TestAnotherClustersObjectIsNotTiedToOurServiceOfThatName(t *testing.T) {
 	w := newWorld(t)
-	w.service("web")
+	w.deleting()
 	server, _ := w.parts("web", ourUID)
 	w.add(scope.Resource{ID: "theirs", Kind: "Server", Cluster: "staging", Owner: server.Owner, Uses: []string{poolID}})
 
