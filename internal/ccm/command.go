@@ -23,6 +23,13 @@ import (
 
 const programName = "mooring-ccm"
 
+// examples are part of the description, since the framework's help has no place for them.
+const examples = `  # Serve a vSphere cluster, and only report what a sweep would delete
+  mooring-ccm --cloud-provider=vsphere --cloud-config=/etc/cloud/vsphere.conf --cluster-name=prod --sweep-mode=report
+
+  # Serve an AWS cluster, with its routes
+  mooring-ccm --cloud-provider=aws --cloud-config=/etc/cloud/aws.conf --cluster-cidr=10.244.0.0/16`
+
 // NewCommand returns the program, which runs until its context ends. The
 // framework's own command is not used: it can only crash on a bad
 // cloud-config, and reads that only after it has reached the API server.
@@ -33,7 +40,7 @@ func NewCommand() (*cobra.Command, error) {
 	}
 	command := &cobra.Command{
 		Use:          programName,
-		Long:         "Mooring's cloud-controller-manager serves load balancers, and removes the ones that are left behind.",
+		Long:         "Mooring's cloud-controller-manager serves load balancers, and removes the ones that are left behind.\n\nExamples:\n" + examples,
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE: func(command *cobra.Command, _ []string) error {

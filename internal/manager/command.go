@@ -25,8 +25,13 @@ const programName = "mooring-manager"
 func NewCommand() *cobra.Command {
 	o := newOptions()
 	command := &cobra.Command{
-		Use:          programName,
-		Long:         "Mooring's manager makes objects inside the cluster, and removes them once nothing wants them.",
+		Use:  programName,
+		Long: "Mooring's manager makes objects inside the cluster, and removes them once nothing wants them.",
+		Example: `  # Run the generators against the cluster of your kubeconfig
+  mooring-manager --controllers=generate
+
+  # In a Deployment with several replicas
+  mooring-manager --controllers=generate --leader-elect`,
 		Version:      version.String(),
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
