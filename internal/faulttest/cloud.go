@@ -11,6 +11,17 @@ type Cloud interface {
 	// Intercept gives this answer to every call that match picks, until undo.
 	// Matchers see every call, in the order of their installation, and the first to pick it wins.
 	Intercept(answer Answer, match func(Call) bool) (undo func())
+	// State maps everything in the cloud to its settings, without times and revisions.
+	State() map[string]string
+	// Routes returns where each port of an address leads.
+	Routes(address string) map[int32]Route
+}
+
+// Route is where a port's traffic goes.
+type Route struct {
+	NodePort int32
+	// Members are addresses or instance ids.
+	Members []string
 }
 
 // Call is one request to the cloud.
@@ -20,6 +31,10 @@ type Call struct {
 	// Request is all that was sent. A client's retry has the same.
 	Request string
 	Write   bool
+	// Login asks for a session, which a client may do without.
+	Login bool
+	// Optional is a read that no decision needs.
+	Optional bool
 }
 
 // Answer replaces the cloud's own.

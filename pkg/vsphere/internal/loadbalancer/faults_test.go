@@ -3,14 +3,63 @@ package loadbalancer_test
 import (
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/internal/faulttest"
+	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/test/nsxsim"
 )
 
-var _ faulttest.Cloud = (*nsx)(nil)
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	faulttest.Suite{
+		NewCloud: func(t *testing.T) faulttest.Cloud { return restartedNSX{newNSX(t)} },
+		Dress:    func(s *v1.Service) { s.Spec.SessionAffinity = v1.ServiceAffinityClientIP },
+		// The trials mostly wait for batch windows.
+		Parallel: 32,
+	}.Run(t)
+}
+
+// restartedNSX hangs up on earlier back ends, or thousands of restarts would use up the file descriptors.
+type restartedNSX struct{ *nsx }
+
+func (n restartedNSX) Open(clusterName string, options cloud.Options) cloud.Backend {
+	n.CloseIdleConnections()
+	return n.nsx.Open(clusterName, options)
+}
+
+var bookkeeping = regexp.MustCompile(`"(_revision|_create_time|_last_modified_time)":\d+`)
+
+func (n *nsx) State() map[string]string {
+	state := n.Snapshot()
+	for id, object := range state {
+		state[id] = bookkeeping.ReplaceAllString(object, "")
+	}
+	return state
+}
+
+func (n *nsx) Routes(address string) map[int32]faulttest.Route {
+	number := func(ports []string) int32 {
+		require.Len(n.t, ports, 1)
+		port, err := strconv.ParseInt(ports[0], 10, 32)
+		require.NoError(n.t, err)
+		return int32(port)
+	}
+	routes := map[int32]faulttest.Route{}
+	for _, server := range n.servers(address) {
+		routes[number(server.Ports)] = faulttest.Route{NodePort: number(server.MemberPorts), Members: n.get(server.PoolPath).MemberAddresses()}
+	}
+	reserved := slices.ContainsFunc(n.Allocations(), func(o nsxsim.Object) bool { return o.Address == address })
+	require.True(n.t, reserved || len(routes) == 0, "%s is served but not allocated", address)
+	return routes
+}
 
 func (n *nsx) Intercept(answer faulttest.Answer, match func(faulttest.Call) bool) func() {
 	fault := map[faulttest.Answer]nsxsim.Fault{
@@ -22,7 +71,7 @@ func (n *nsx) Intercept(answer faulttest.Answer, match func(faulttest.Call) bool
 	fault.Match = func(r nsxsim.Request) bool {
 		// The JSON of a retry may have its fields in another order, so the paths stand for the body.
 		request := slices.Concat([]string{r.Path, r.Query.Encode()}, r.AskedToUpsert, r.AskedToDelete)
-		return match(faulttest.Call{Name: callName(r), Request: strings.Join(request, " "), Write: r.Write})
+		return match(faulttest.Call{Name: callName(r), Request: strings.Join(request, " "), Write: r.Write, Login: nsxsim.Logins(r)})
 	}
 	return n.Inject(fault).Remove
 }
