@@ -74,7 +74,7 @@ func (x *exchange) ask(service Service, action string, params url.Values) (*node
 	for name := range params {
 		sent.Set(name, networkARN.ReplaceAllString(params.Get(name), "$1/app/"))
 	}
-	status, body, err := x.sim.moto.query(x.sim.lifetime, x.sim.AccountID, service, action, sent)
+	status, body, err := x.query(service, action, sent)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type ledger struct {
 
 	// These are by id, ARN or name.
 	hiddenUntil, inUseUntil, pendingUntil map[string]time.Time
+
+	answers map[question][]byte
 }
 
 func newLedger() *ledger {
@@ -46,6 +48,7 @@ func newLedger() *ledger {
 		hiddenUntil:   map[string]time.Time{},
 		inUseUntil:    map[string]time.Time{},
 		pendingUntil:  map[string]time.Time{},
+		answers:       map[question][]byte{},
 	}
 }
 
