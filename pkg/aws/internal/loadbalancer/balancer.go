@@ -86,6 +86,7 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 		return nil, err
 	}
 	defer p.warn()
+	defer p.releaseRules()
 	host, err := p.converge(ctx, nodes)
 	if err != nil {
 		return nil, p.shutOut(ctx, p.asWait(err))

@@ -3,12 +3,9 @@ package loadbalancer
 import (
 	"cmp"
 	"path"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -55,7 +52,7 @@ func (d description) networksByName() map[string]string {
 }
 
 func (d description) addPart(r rule, ours bool) *scope.Resource {
-	part := &scope.Resource{ID: r.id(), Kind: kindRule, Stampless: true}
+	part := &scope.Resource{ID: r.id(), Kind: kindRule, Stampless: true, Version: ruleVersion(d.began)}
 	if ours {
 		part.Cluster = d.cluster
 	}
@@ -133,105 +130,4 @@ func classicOwning(group *scope.Resource, balancers []*scope.Resource) string {
 		}
 	}
 	return ""
-}
-
-type portKey struct {
-	protocol string
-	port     int32
-}
-
-// markedRules indexes the rules that name a network load balancer.
-type markedRules struct {
-	byPort map[portKey][]rule
-	// unmarked are the operators' rules for one port. They are no parts, but take the place of ours.
-	unmarked map[portKey][]rule
-	// groups lists the security groups that have a rule for each load balancer.
-	groups map[string][]string
-}
-
-func (m markedRules) add(r rule) {
-	m.byPort[portKey{r.protocol, r.from}] = append(m.byPort[portKey{r.protocol, r.from}], r)
-	m.groups[r.balancer()] = append(m.groups[r.balancer()], r.group)
-}
-
-func (m markedRules) addUnmarked(r rule) {
-	m.unmarked[portKey{r.protocol, r.from}] = append(m.unmarked[portKey{r.protocol, r.from}], r)
-}
-
-// addRuleUses records the rules that a network load balancer relies on although
-// they do not name it. AWS holds a permission once, under its first description.
-func (d description) addRuleUses(arn string, marked markedRules) {
-	lb, name := d.resources[arn], aws.ToString(d.network[arn].LoadBalancerName)
-	var needed, standIns []rule
-	for _, id := range lb.Uses {
-		if group := d.targetGroups[id]; group != nil {
-			needed = append(needed, d.rulesServing(name, group, marked.byPort)...)
-			for _, protocol := range transports(string(group.Protocol)) {
-				standIns = append(standIns, marked.unmarked[portKey{protocol, aws.ToInt32(group.Port)}]...)
-			}
-		}
-	}
-	// Clusters in one VPC use the same node ports, so a rule counts only where the load balancer's Nodes are.
-	homes, mayBeOurs := marked.groups[name], lb.Foreign == "" && (lb.Cluster != "" || lb.Clue != "")
-	for _, r := range slices.Concat(needed, standIns) {
-		if slices.Contains(homes, r.group) || len(homes) == 0 && mayBeOurs {
-			lb.Uses = append(lb.Uses, d.partsBehind(r, name)...)
-		}
-	}
-	slices.Sort(lb.Uses)
-	lb.Uses = slices.Compact(lb.Uses)
-}
-
-// partsBehind returns what a load balancer needs along with a rule: that rule if it is another's, and its clients' path-MTU rule.
-func (d description) partsBehind(r rule, balancer string) []string {
-	var ids []string
-	if r.balancer() != "" && r.balancer() != balancer {
-		ids = append(ids, r.id())
-	}
-	if mtu := pathMTU(r.group, r.source).id(); !strings.HasPrefix(r.description, markHealth) && d.resources[mtu] != nil {
-		ids = append(ids, mtu)
-	}
-	return ids
-}
-
-// rulesServing returns the marked rules for a target group's ports. Another's
-// client rule counts only where the load balancer has none of its own, or a
-// leftover for a node port that was reused would keep it open for good. One
-// whose load balancer is gone always counts: the Service revokes it if unwanted.
-func (d description) rulesServing(balancer string, group *elbv2types.TargetGroup, marked map[portKey][]rule) []rule {
-	var serving []rule
-	for _, protocol := range transports(string(group.Protocol)) {
-		rules := marked[portKey{protocol, aws.ToInt32(group.Port)}]
-		for _, r := range rules {
-			hasOwn := slices.ContainsFunc(rules, func(own rule) bool { return own.group == r.group && own.description == markClient+balancer })
-			if r.balancer() == balancer || !hasOwn || r.forClients() && !d.names.Has(r.balancer()) {
-				serving = append(serving, r)
-			}
-		}
-	}
-	for _, r := range marked[portKey{"tcp", checkedPort(aws.ToString(group.HealthCheckPort), aws.ToInt32(group.Port))}] {
-		if strings.HasPrefix(r.description, markHealth) {
-			serving = append(serving, r)
-		}
-	}
-	return serving
-}
-
-// checkedPort resolves a health check's port, which is a number or else stands for the node port.
-func checkedPort(port string, nodePort int32) int32 {
-	if number, err := strconv.ParseInt(port, 10, 32); err == nil {
-		return int32(number)
-	}
-	return nodePort
-}
-
-// transports returns EC2's names for the protocols under a listener's.
-func transports(protocol string) []string {
-	switch protocol {
-	case udp:
-		return []string{"udp"}
-	case tcpAndUDP:
-		return []string{"tcp", "udp"}
-	}
-	return []string{"tcp"}
 }

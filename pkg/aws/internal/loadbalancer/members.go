@@ -41,6 +41,7 @@ func (b *Balancer) UpdateLoadBalancer(ctx context.Context, clusterName string, s
 	if p, err = b.inspect(ctx, sc, service, locked); err != nil || p.own.front == nil {
 		return awsapi.Ignore(steward.ErrServiceGone, err)
 	}
+	defer p.releaseRules()
 	// Members follow the Nodes even if their rules cannot.
 	if err = p.admitNodes(ctx, nodes); p.fleet == nil {
 		return err

@@ -3,6 +3,7 @@ package loadbalancer
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -61,6 +62,7 @@ func (n *networkPass) ensureBalancer(ctx context.Context) error {
 		return nil
 	}
 	m := n.newTags()
+	maps.Copy(m, n.frontTags)
 	input := &elbv2.CreateLoadBalancerInput{
 		Name: aws.String(n.name()), Type: elbv2types.LoadBalancerTypeEnumNetwork, Scheme: elbv2types.LoadBalancerSchemeEnum(n.scheme()),
 		SubnetMappings: n.mappings(n.subnetIDs), SecurityGroups: n.groups, Tags: networkTagList(m),

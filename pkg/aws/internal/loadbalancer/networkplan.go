@@ -28,7 +28,7 @@ func (n *networkPass) plan(context.Context) (err error) {
 			return err
 		}
 	}
-	for _, step := range []func() error{n.planSubnets, n.planAddresses, n.planFamilies, n.planGroups, n.planClientAddresses} {
+	for _, step := range []func() error{n.planSubnets, n.planAddresses, n.planFamilies, n.planGroups, n.planClientAddresses, n.planBorrowing} {
 		if err := step(); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/annotations"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -24,12 +25,12 @@ func (p *pass) nodeGroups() (g nodeGroups, err error) {
 
 // ensureNodeRules gives each group the rules that want returns for it, and notes the Service's other rules as surplus.
 func (p *pass) ensureNodeRules(ctx context.Context, groups nodeGroups, want func(group string) []rule) error {
-	var missing []rule
+	var wanted []rule
 	seen := map[string]bool{}
 	for _, group := range groups.ids {
 		for _, r := range want(group) {
-			if _, exists := p.snap.rules[r.id()]; !exists && !seen[r.id()] {
-				missing = append(missing, r)
+			if !seen[r.id()] {
+				wanted = append(wanted, r)
 			}
 			seen[r.id()] = true
 		}
@@ -39,8 +40,30 @@ func (p *pass) ensureNodeRules(ctx context.Context, groups nodeGroups, want func
 		inUse := !groups.complete || slices.Contains(groups.ids, r.group)
 		return !p.answersFor(part, r) || inUse && slices.ContainsFunc(want(r.group), func(w rule) bool { return w.permission == r.permission })
 	}))
-	return p.addRules(ctx, missing)
+	return p.relyOn(ctx, wanted)
 }
+
+// relyOn adds those of the rules that are missing, and keeps them all from being revoked until releaseRules.
+func (p *pass) relyOn(ctx context.Context, rules []rule) error {
+	guard := &p.inventory.guard
+	if !p.dry {
+		if err := guard.hold(rules); err != nil {
+			return steward.Wait(err, lagRetry)
+		}
+		p.held = append(p.held, rules...)
+	}
+	missing := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
+		_, listed := p.snap.rules[r.id()]
+		return listed && !guard.mayBeGone(r)
+	})
+	if err := p.addRules(ctx, missing); err != nil {
+		return err
+	}
+	guard.added(missing)
+	return nil
+}
+
+func (p *pass) releaseRules() { p.inventory.guard.release(p.held) }
 
 // answersFor tells the rules of the Service's load balancer, and those that have passed to it, from those of a predecessor's.
 func (p *pass) answersFor(part *scope.Resource, r rule) bool {

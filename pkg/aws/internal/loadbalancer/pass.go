@@ -47,6 +47,8 @@ type pass struct {
 	surplus []string
 	// dropped are the surplus rules for clients, once the rules that replace them exist.
 	dropped []string
+	// frontTags are for the load balancer, and for no other part.
+	frontTags tags.Map
 	// held are the Node rules that may not be revoked until the pass ends.
 	held []rule
 }
@@ -197,7 +199,11 @@ func (p *pass) begin(ctx context.Context) error {
 		}
 	}
 	for _, r := range p.own.taggable() {
-		c := changeTags(p.snap.tags[r.ID], p.changeableTags(r.Stamp))
+		want := p.changeableTags(r.Stamp)
+		if r == p.own.front {
+			maps.Copy(want, p.frontTags)
+		}
+		c := changeTags(p.snap.tags[r.ID], want)
 		if c.empty() {
 			continue
 		}

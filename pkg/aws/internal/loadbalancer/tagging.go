@@ -48,8 +48,8 @@ func digests(annotated tags.Map) string {
 	return strings.Join(convert(sortedKeys(annotated), digest), "")
 }
 
-func wasAnnotated(current tags.Map, key string) bool {
-	for listed := range slices.Chunk([]byte(current[tagAnnotated]), digestLength) {
+func hasDigest(list, key string) bool {
+	for listed := range slices.Chunk([]byte(list), digestLength) {
 		if string(listed) == digest(key) {
 			return true
 		}
@@ -73,8 +73,11 @@ func changeTags(current, want tags.Map) tagChange {
 		case retains && scope.Switched(current, key):
 			c.set[key] = switchedOff
 			c.remove = append(c.remove, key)
-		case key == tagAnnotated || wasAnnotated(current, key):
+		case key == tagAnnotated || hasDigest(current[tagAnnotated], key):
 			c.remove = append(c.remove, key)
+		case key == tagBorrowed && current[key] != switchedOff:
+			// Removing a tag needs a right that cloud-provider-aws does not ask for.
+			c.set[key] = switchedOff
 		}
 	}
 	if list, changes := c.set[tagAnnotated]; changes && len(c.remove) > 0 {

@@ -1,0 +1,132 @@
+package loadbalancer
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+type portKey struct {
+	protocol string
+	port     int32
+}
+
+// markedRules indexes the rules that name a network load balancer.
+type markedRules struct {
+	byPort map[portKey][]rule
+	// unmarked are the operators' rules for one port. They are no parts, but take the place of ours.
+	unmarked map[portKey][]rule
+	// groups lists the security groups that have a rule for each load balancer.
+	groups map[string][]string
+}
+
+func (m markedRules) add(r rule) {
+	m.byPort[portKey{r.protocol, r.from}] = append(m.byPort[portKey{r.protocol, r.from}], r)
+	m.groups[r.balancer()] = append(m.groups[r.balancer()], r.group)
+}
+
+func (m markedRules) addUnmarked(r rule) {
+	m.unmarked[portKey{r.protocol, r.from}] = append(m.unmarked[portKey{r.protocol, r.from}], r)
+}
+
+// addRuleUses records the rules that a network load balancer relies on although
+// they do not name it. AWS holds a permission once, under its first description.
+func (d description) addRuleUses(arn string, marked markedRules) {
+	lb, name := d.resources[arn], aws.ToString(d.network[arn].LoadBalancerName)
+	var needed, standIns []rule
+	for _, id := range lb.Uses {
+		if group := d.targetGroups[id]; group != nil {
+			needed = append(needed, d.rulesServing(arn, name, group, marked.byPort)...)
+			for _, protocol := range transports(string(group.Protocol)) {
+				standIns = append(standIns, marked.unmarked[portKey{protocol, aws.ToInt32(group.Port)}]...)
+			}
+		}
+	}
+	// Clusters in one VPC use the same node ports, so a rule counts only where the load balancer's Nodes are.
+	homes, rules := sets.New(marked.groups[name]...), slices.Concat(needed, standIns)
+	for _, r := range rules {
+		if d.borrows(arn, r.group) {
+			homes.Insert(r.group)
+		}
+	}
+	if mayBeOurs := lb.Foreign == "" && (lb.Cluster != "" || lb.Clue != ""); len(homes) == 0 && mayBeOurs {
+		homes.Insert(d.groupsAdmittingClients(rules)...)
+	}
+	for _, r := range rules {
+		if homes.Has(r.group) {
+			lb.Uses = append(lb.Uses, d.partsBehind(r, name)...)
+		}
+	}
+	slices.Sort(lb.Uses)
+	lb.Uses = slices.Compact(lb.Uses)
+}
+
+// groupsAdmittingClients says where the Nodes of a load balancer may be that neither a rule nor its tags place.
+// A health check's rule admits clients too if they are in its subnet, which their path-MTU rule shows.
+func (d description) groupsAdmittingClients(rules []rule) []string {
+	var groups []string
+	for _, r := range rules {
+		if _, told := d.rules[pathMTU(r.group, r.source).id()]; told || !strings.HasPrefix(r.description, markHealth) {
+			groups = append(groups, r.group)
+		}
+	}
+	return groups
+}
+
+// partsBehind returns what a load balancer needs along with a rule: that rule if it is another's, and its clients' path-MTU rule.
+func (d description) partsBehind(r rule, balancer string) []string {
+	var ids []string
+	if r.balancer() != "" && r.balancer() != balancer {
+		ids = append(ids, r.id())
+	}
+	if mtu := pathMTU(r.group, r.source).id(); !strings.HasPrefix(r.description, markHealth) && d.resources[mtu] != nil {
+		ids = append(ids, mtu)
+	}
+	return ids
+}
+
+// rulesServing returns the marked rules for a target group's ports. Another's client
+// rule counts only if it is borrowed, or where the load balancer has none of its own:
+// a leftover for a node port that was reused would otherwise keep it open for good. One
+// whose load balancer is gone always counts: the Service revokes it if unwanted.
+func (d description) rulesServing(arn, balancer string, group *elbv2types.TargetGroup, marked map[portKey][]rule) []rule {
+	var serving []rule
+	for _, protocol := range transports(string(group.Protocol)) {
+		rules := marked[portKey{protocol, aws.ToInt32(group.Port)}]
+		for _, r := range rules {
+			hasOwn := slices.ContainsFunc(rules, func(own rule) bool { return own.group == r.group && own.description == markClient+balancer })
+			if r.balancer() == balancer || !hasOwn || d.borrows(arn, r.source) || r.forClients() && !d.names.Has(r.balancer()) {
+				serving = append(serving, r)
+			}
+		}
+	}
+	for _, r := range marked[portKey{"tcp", checkedPort(aws.ToString(group.HealthCheckPort), aws.ToInt32(group.Port))}] {
+		if strings.HasPrefix(r.description, markHealth) {
+			serving = append(serving, r)
+		}
+	}
+	return serving
+}
+
+// checkedPort resolves a health check's port, which is a number or else stands for the node port.
+func checkedPort(port string, nodePort int32) int32 {
+	if number, err := strconv.ParseInt(port, 10, 32); err == nil {
+		return int32(number)
+	}
+	return nodePort
+}
+
+// transports returns EC2's names for the protocols under a listener's.
+func transports(protocol string) []string {
+	switch protocol {
+	case udp:
+		return []string{"udp"}
+	case tcpAndUDP:
+		return []string{"tcp", "udp"}
+	}
+	return []string{"tcp"}
+}
