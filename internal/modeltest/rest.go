@@ -96,11 +96,6 @@ func (s *slot) retained() []string {
 	if !s.mayRetain || len(kept) == 0 {
 		return nil
 	}
-	for _, id := range kept {
-		if address := w.state[id].Address; address != "" {
-			kept = append(kept, w.state.holders(address)...)
-		}
-	}
 	// The rules of a load balancer that was retained halfway through an edit stay with it.
 	return append(kept, slices.DeleteFunc(made, func(id string) bool { return w.state[id].Tags != nil })...)
 }

@@ -63,11 +63,7 @@ func (c *cluster) underFault(call func() error) result {
 		w.struck("Services")
 		return result{call(), true}
 	}
-	var target faulttest.Cloud = w.cloud
-	if f.OnWrite {
-		target = writesOf{w.cloud}
-	}
-	end := faulttest.Strike(target, faulttest.Fault{Nth: f.Nth, Way: f.Way})
+	end := faulttest.Strike(exposure{w.cloud, f}, faulttest.Fault{Nth: f.Nth, Way: f.Way})
 	err := call()
 	hit, struck := end()
 	if struck {
@@ -85,11 +81,18 @@ func (w *world) struck(call string) {
 	w.faults++
 }
 
-// writesOf lets faults see only a cloud's writes.
-type writesOf struct{ faulttest.Cloud }
+// exposure shows a fault only the calls that it may strike.
+type exposure struct {
+	faulttest.Cloud
+	fault fault
+}
 
-func (c writesOf) Intercept(answer faulttest.Answer, match func(faulttest.Call) bool) func() {
-	return c.Cloud.Intercept(answer, func(call faulttest.Call) bool { return call.Write && match(call) })
+func (e exposure) Intercept(answer faulttest.Answer, match func(faulttest.Call) bool) func() {
+	return e.Cloud.Intercept(answer, func(call faulttest.Call) bool {
+		// A denied login starts a pause that no history can wait out.
+		spared := e.fault.OnWrite && !call.Write || e.fault.Way == faulttest.Denied && call.Login
+		return !spared && match(call)
+	})
 }
 
 // noteChanges learns whose each new object is from when it appeared, and not from its tags.

@@ -58,6 +58,14 @@ func (n observedNSX) Observe() modeltest.State {
 		}
 		state[id] = object
 	}
+	// NSX keeps no link from a virtual server to the allocation of its address.
+	for _, allocation := range n.Allocations() {
+		for _, server := range n.servers(allocation.Address) {
+			object := state[server.Path]
+			object.Uses = append(object.Uses, allocation.Path)
+			state[server.Path] = object
+		}
+	}
 	return state
 }
 
