@@ -133,7 +133,7 @@ func deleteRetaining(s *stage) trial {
 	web := s.Serve(subject, s.web)
 	s.Edit(web.Service, retain)
 	return trial{
-		work: func() error { return s.Delete(web.Service) }, onlyAdds: true, owners: []*v1.Service{web.Service},
+		work: func() error { return s.Delete(web.Service) }, onlyAdds: true, keptByUse: true, owners: []*v1.Service{web.Service},
 		clear: func() { s.reclaim(web.Address()) },
 	}
 }

@@ -13,7 +13,7 @@ var (
 	// generated matches what differs from run to run: UUIDs, hashes, ids and addresses.
 	generated = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|\d+\.\d+\.\d+\.\d+`)
 	// numbered matches the suffix of an id whose first choice was taken.
-	numbered  = regexp.MustCompile(`_\d+\b`)
+	numbered  = regexp.MustCompile(`_\d{1,3}\b`)
 	separator = regexp.MustCompile(`[\s{}\[\],]+`)
 )
 
@@ -66,6 +66,15 @@ func (b background) additions(state map[string]string, names *strings.Replacer) 
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// withoutSettings cuts additions down to the objects' names.
+func withoutSettings(lines []string) (names []string) {
+	for _, line := range lines {
+		name, _, _ := strings.Cut(line, ": ")
+		names = append(names, name)
+	}
+	return names
 }
 
 // excess returns the lines that the other list does not match one for one.

@@ -37,6 +37,8 @@ type trial struct {
 	catchUp func() error
 	// bestEffort says that the work may put off a write that fails in any way, and not only one that is denied.
 	bestEffort bool
+	// keptByUse says that a part which the work may not list can lack a tag: its retained user keeps it.
+	keptByUse bool
 	// onlyAdds says that nothing which exists when the fault ends may go, not even to be made again.
 	onlyAdds bool
 
@@ -116,11 +118,11 @@ func (r *rig) try(fault Fault, reuse bool) {
 		r.unspent = &tr
 		return
 	}
-	r.recoverFrom(tr, fault, err)
+	r.recoverFrom(tr, fault, call, err)
 }
 
 // recoverFrom does not repeat work that reported success, since nothing would repeat it in a cluster.
-func (r *rig) recoverFrom(tr trial, fault Fault, err error) {
+func (r *rig) recoverFrom(tr trial, fault Fault, call Call, err error) {
 	var atTheFault []string
 	if tr.onlyAdds {
 		atTheFault = r.cloud.IDs()
@@ -131,8 +133,12 @@ func (r *rig) recoverFrom(tr trial, fault Fault, err error) {
 		r.must(tr.catchUp())
 		outcome = r.outcome(tr)
 	}
-	require.True(r.t, slices.Equal(r.clean, outcome), "the work returned: %v\nagainst a run without faults, the cloud lacks:\n%s\nand has in excess:\n%s",
-		err, excess(r.clean, outcome), excess(outcome, r.clean))
+	want := r.clean
+	if fault.Way == Denied && !call.Write && tr.keptByUse {
+		want, outcome = withoutSettings(want), withoutSettings(outcome)
+	}
+	require.True(r.t, slices.Equal(want, outcome), "the work returned: %v\nagainst a run without faults, the cloud lacks:\n%s\nand has in excess:\n%s",
+		err, excess(want, outcome), excess(outcome, want))
 	if tr.onlyAdds {
 		require.Subset(r.t, r.cloud.IDs(), atTheFault, "a part was replaced")
 	}
