@@ -75,12 +75,12 @@ func TestAReadLastsAsLongAsItsLastCaller(t *testing.T) {
 }
 
 func TestAFailureIsNotRemembered(t *testing.T) {
-	failure := errors.New("down")
-	reader := share.Reader[string]{Read: func(context.Context) (string, error) { return "up", failure }}
+	value, failure := "partial", errors.New("down")
+	reader := share.Reader[string]{Read: func(context.Context) (string, error) { return value, failure }}
 	_, err := reader.Since(t.Context(), time.Time{})
 	require.ErrorIs(t, err, failure)
 
-	failure = nil
+	value, failure = "up", nil
 	got, err := reader.Since(t.Context(), time.Time{})
 	require.NoError(t, err)
 	require.Equal(t, "up", got)
@@ -101,4 +101,25 @@ func TestATrickleOfCallersSharesAReadUpToALimit(t *testing.T) {
 		}
 		group.Wait()
 	})
+}
+
+func TestAnOldResultIsDroppedWhenTheNextReadBegins(t *testing.T) {
+	for age, want := range map[time.Duration]int32{time.Second: 1, time.Hour: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			reader := counter()
+			reader.Keep = time.Minute
+			read := func(earliest time.Time) int32 {
+				got, err := reader.Since(t.Context(), earliest)
+				assert.NoError(t, err)
+				return got
+			}
+			read(time.Now())
+			time.Sleep(age)
+			var group sync.WaitGroup
+			group.Go(func() { read(time.Now()) })
+			time.Sleep(time.Second / 2)
+			assert.Equal(t, want, read(time.Time{}), "after %s", age)
+			group.Wait()
+		})
+	}
 }

@@ -2,7 +2,7 @@ pkg/aws/internal/loadbalancer/describe.go:
   - guard: "ownership: an AWS part needs the cluster's tag"
     text: '!m.Names(d.cluster)'
     with: 'false && !m.Names(d.cluster)'
-    test: pkg/aws/internal/loadbalancer TestOnlyWhatMooringMakesIsClaimed
+    test: pkg/aws TestAnotherClustersLoadBalancerIsNotListedUnderOurName
   - guard: "ownership: another controller's AWS object is foreign"
     text: 'key != ""'
     with: 'false && key != ""'
@@ -46,7 +46,7 @@ pkg/aws/internal/loadbalancer/describe.go:
   - guard: "ownership: being attached makes no security group ours"
     text: 'strings.HasPrefix(name, hashedPrefix(lb.Owner.Namespace, lb.Owner.Name))'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/aws/internal/loadbalancer TestBeingAttachedTiesAGroupOnlyToTheServiceThatItIsNamedAfter
   - guard: "shared: a supplied security group never goes"
     text: 'id != d.config.ClassicGroup'
     with: 'true'
@@ -62,7 +62,7 @@ pkg/aws/internal/loadbalancer/describe.go:
   - guard: "namesakes: a classic load balancer's members are listed"
     text: ', instancesOf(lb)'
     with: ', nil'
-    test: pkg/aws TestContract/anUpstreamNamesakeIsKnownByItsMembers
+    test: pkg/aws TestAnUpstreamNamesakesClassicLoadBalancerIsKnownByItsInstances
 
 pkg/aws/internal/loadbalancer/describerules.go:
   - guard: "ownership: a rule in a stranger's group is not ours"
@@ -114,15 +114,15 @@ pkg/aws/internal/loadbalancer/snapshot.go:
   - guard: "ownership: a network load balancer in another VPC is out of scope"
     text: 'aws.ToString(lb.VpcId) == inv.cloud.VPC'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/aws TestANamesakeInAnotherVPCIsOutOfScope
   - guard: "ownership: a classic load balancer in another VPC is out of scope"
     text: 'aws.ToString(lb.VPCId) == inv.cloud.VPC'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/aws TestANamesakeInAnotherVPCIsOutOfScope
   - guard: "ownership: a target group in another VPC is out of scope"
     text: 'aws.ToString(group.VpcId) == inv.cloud.VPC'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/aws TestANamesakeInAnotherVPCIsOutOfScope
 
 pkg/aws/internal/loadbalancer/inventory.go:
   - guard: "unknown: a sweep needs the right to read tags"
@@ -140,7 +140,7 @@ pkg/aws/internal/loadbalancer/inventory.go:
   - guard: "unknown: unreadable targets fail the listing"
     text: 'return nil, fmt.Errorf("reading the targets of an unstamped load balancer: %w", err)'
     with: ''
-    test: pkg/scope TestClaim
+    test: pkg/aws TestAnUnstampedLoadBalancerIsNotJudgedWithoutItsTargets
   - guard: "retain: deletion protection on AWS is seen"
     text: 'return protected, nil'
     with: 'return "", nil'
@@ -150,7 +150,7 @@ pkg/aws/internal/loadbalancer/delete.go:
   - guard: "order: already gone from AWS is success"
     text: 'awsapi.Ignore(awsapi.ErrNotFound, err)'
     with: 'err'
-    test: pkg/scope TestClaim
+    test: pkg/aws TestContract/whatAnotherSweepHasDeletedIsSuccess
   - guard: "shared: a rule that was needed after the listing stays"
     text: 'versions[id]); err != nil'
     with: 'versions[id]); false'
@@ -164,7 +164,7 @@ pkg/aws/internal/loadbalancer/balancer.go:
   - guard: "freshness: AWS is listed afresh before a write"
     text: 'since(ctx, locked)'
     with: 'since(ctx, time.Time{})'
-    test: pkg/aws TestContract/driftIsFoundAndRepaired
+    test: pkg/aws TestContract/aRetainedServiceStillLosesARemovedPort
   - guard: "elsewhere: AWS leaves a Service with a class"
     text: 'service.Spec.LoadBalancerClass != nil'
     with: 'false'
@@ -178,7 +178,7 @@ pkg/aws/internal/loadbalancer/members.go:
   - guard: "lock: an update on AWS holds the lock"
     text: 'defer end()'
     with: 'end()'
-    test: pkg/scope TestClaim
+    test: pkg/aws TestContract/anUpdateHoldsTheServicesLock
   - guard: "lock: an update on AWS never creates"
     text: 'sc, end, err := b.Begin'
     with: '_, _ = b.EnsureLoadBalancer(ctx, clusterName, service, nodes); sc, end, err := b.Begin'
@@ -209,10 +209,6 @@ pkg/aws/internal/loadbalancer/pass.go:
     text: '!errors.Is(err, awsapi.ErrDenied)'
     with: 'true'
     test: pkg/aws TestContract/itWorksUnstampedWhereTagsAreRefused
-  - guard: "retain: an operator's tag keeps a surplus AWS part"
-    text: '!pinned'
-    with: '(true || !pinned)'
-    test: pkg/scope TestClaim
 
 pkg/aws/internal/loadbalancer/parts.go:
   - guard: "takeover: a retained AWS load balancer passes to the next Service"

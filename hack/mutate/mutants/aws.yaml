@@ -12,7 +12,7 @@ pkg/aws/internal/routes/inventory.go:
   - guard: "routes: a VPC route must lead to an instance"
     text: '!strings.HasPrefix(target, "i-")'
     with: 'false && !strings.HasPrefix(target, "i-")'
-    test: pkg/aws/internal/routes TestWhatIsNotOursSurvivesEveryWayOfDeleting
+    test: pkg/aws/internal/routes TestWithNoInstanceListedOnlyADeadRouteToOneIsOurs
   - guard: "routes: a VPC route's instance must have the cluster's tag"
     text: '!tags.FromEC2(instance.Tags).Names(t.cloud.ClusterID)'
     with: 'false && !tags.FromEC2(instance.Tags).Names(t.cloud.ClusterID)'
@@ -20,7 +20,7 @@ pkg/aws/internal/routes/inventory.go:
   - guard: "routes: an active route to an unlisted instance is foreign"
     text: 'instance == nil && blackhole'
     with: 'instance == nil'
-    test: pkg/aws/internal/routes TestWhatIsNotOursSurvivesEveryWayOfDeleting
+    test: pkg/aws/internal/routes TestWithNoInstanceListedOnlyADeadRouteToOneIsOurs
   - guard: "routes: a dead route in a shared table may be another's"
     text: '!snap.owned'
     with: 'false'

@@ -11,3 +11,13 @@ internal/ccm/sweepoptions.go:
     text: 'o.mode != modeDelete'
     with: 'false'
     test: internal/ccm TestSweepFlagsReachTheBackEndAndACapOfZeroIsNotUnset
+
+internal/controller/sweeper/job.go:
+  - guard: "order: a failed sweep is retried early"
+    text: 'delay = min(retry, j.interval)'
+    with: 'delay = max(retry, j.interval)'
+    test: internal/controller/sweeper TestFailedSweepsBackOffUpToTheIntervalAndStartOverAfterASuccess
+  - guard: "order: the retries back off"
+    text: 'retry = 2 * delay'
+    with: ''
+    test: internal/controller/sweeper TestFailedSweepsBackOffUpToTheIntervalAndStartOverAfterASuccess

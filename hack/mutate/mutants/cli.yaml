@@ -22,7 +22,7 @@ internal/cli/removal.go:
   - guard: "cap: a maximum of zero holds for shared parts too"
     text: '*policy.MaxDeletions == 0'
     with: 'false && *policy.MaxDeletions == 0'
-    test: pkg/scope TestClaim
+    test: internal/cli TestRefusalPrintsTheReportAndTheWayOut
 
 internal/cli/allowlist.go:
   - guard: "consent: an id that was used again is spared"
@@ -70,13 +70,13 @@ internal/cli/teardown.go:
   - guard: "teardown: a chosen group is never the sole one"
     text: 'flags.clusterUID == "" && len(groups) == 1'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: internal/cli TestARouteFormsNoGroupAndGoesOnlyWithTheSoleOne
 
 internal/cli/groups.go:
   - guard: "teardown: rules and routes form no group"
     text: '!r.Stampless'
     with: 'true'
-    test: internal/cli TestTeardownRemovesARuleThatIsAllThatIsLeft
+    test: internal/cli TestARouteFormsNoGroupAndGoesOnlyWithTheSoleOne
 
 internal/cli/adoption.go:
   - guard: "adopt: only the earlier cluster's stamp is replaced"

@@ -52,13 +52,13 @@ internal/cluster/recognise.go:
   - guard: "unknown: a clue is not followed into a failed list"
     text: 'return "", fmt.Errorf("listing Services: %w", err)'
     with: 'return "", nil'
-    test: pkg/scope TestClaim
+    test: internal/cluster TestServicesRecogniseWhatIsNamedAfterThem
 
 internal/inventory/join.go:
   - guard: "unknown: one failed inventory fails the listing"
     text: "return nil, err\n\t\t}\n\t}\n\treturn scope.Merge"
     with: "listings[i] = scope.NewListing(s, nil)\n\t\t}\n\t}\n\treturn scope.Merge"
-    test: internal/inventory TestAListingKeepsOutsideUsersGapsAndProtection
+    test: internal/inventory TestAFailedPartFailsTheListingButNotAnotherKindOfOwner
 
 internal/share/reader.go:
   - guard: "freshness: a finished read is not given to a later caller"
@@ -73,3 +73,9 @@ internal/share/reader.go:
     text: 'this.err == nil'
     with: 'true'
     test: internal/share TestAFailureIsNotRemembered
+
+internal/share/recency.go:
+  - guard: "freshness: a listing from before our own write is not recent"
+    text: 'changed.After(earliest)'
+    with: 'false && changed.After(earliest)'
+    test: pkg/vsphere/internal/loadbalancer TestAListingFromBeforeOurOwnWriteIsNotRecent

@@ -6,7 +6,7 @@ internal/disks/inventory.go:
   - guard: "data: an inventory refuses to delete a disk"
     text: 'failures[owned.Resource().ID] = errNeverSwept'
     with: '_ = owned'
-    test: pkg/scope TestClaim
+    test: internal/disks TestTheInventoryOfDisksRefusesToDeleteOne
   - guard: "unknown: disks that cannot be listed are a gap"
     text: 'resources, gaps...'
     with: 'resources, gaps[:0]...'
@@ -42,4 +42,14 @@ internal/disks/ownership.go:
   - guard: "unknown: a disk stays while namesakes cannot be looked for"
     text: 'return scope.Owned{}, fmt.Errorf("looking for a cluster of the same name: %w", err)'
     with: ''
-    test: pkg/scope TestClaim
+    test: internal/disks TestAnUnstampedDiskIsNotClaimedWhileNamesakesCannotBeLookedFor
+
+internal/disks/volumes.go:
+  - guard: "unknown: a disk that may be attached out of sight stays"
+    text: 'r.Unsure == nil'
+    with: 'true'
+    test: internal/disks TestADiskThatMayBeAttachedOutOfSightIsNeitherCalledDetachedNorDeleted
+  - guard: "unknown: a failed look-up of a disk is no absence"
+    text: 'if err := cmp.Or(err, r.certain())'
+    with: 'if err = r.certain()'
+    test: pkg/aws TestVolumesContract

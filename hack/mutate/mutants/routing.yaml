@@ -10,10 +10,10 @@ internal/routing/view.go:
   - guard: "unknown: unreadable Nodes stop the routes"
     text: 'return nil, fmt.Errorf("reading the owners: %w", err)'
     with: ''
-    test: pkg/vsphere/internal/routes TestNothingIsDeletedWhileAListFails
+    test: pkg/vsphere/internal/routes TestNoRouteIsCalledDeadWhileTheNodesAreUnknown
 
 internal/routing/remove.go:
   - guard: "routes: a deletion is judged again"
     text: 'r.removable(v, item)'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/aws/internal/routes TestNamesakesInOneTableKeepEachOthersRoutes

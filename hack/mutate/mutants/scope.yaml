@@ -30,7 +30,7 @@ pkg/scope/scope.go:
   - guard: "stamp: no UID is not a matching UID"
     text: 's.uid != ""'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestAClusterWithNoUIDTakesNoUnstampedPartForStamped
   - guard: "stamp: a rule or route whose target is gone counts as stamped"
     text: 'r.Adrift()'
     with: 'false && r.Adrift()'

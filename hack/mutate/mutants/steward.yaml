@@ -104,7 +104,7 @@ internal/steward/delete.go:
   - guard: "retain: deletion reads the annotation as it is now"
     text: 'service = d.source.current'
     with: ''
-    test: pkg/scope TestClaim
+    test: internal/steward TestADeletionRetainsOnAnAnnotationThatTheCacheHasNotSeen
   - guard: "shared: a shared part goes with its last user"
     text: 'return d.removeShared(ctx, plan)'
     with: 'return nil'
@@ -118,7 +118,7 @@ internal/steward/blockers.go:
   - guard: "order: an error names its blocker"
     text: 'plan.With(sweep.Blocked)...'
     with: ''
-    test: pkg/vsphere/internal/loadbalancer TestContract/aForeignUserIsABlocker
+    test: internal/steward TestAnUnusedPartThatCannotGoNamesItsBlocker
   - guard: "exists: a wait is a retry"
     text: 'len(errs) > 0 && lingering'
     with: 'false && len(errs) > 0 && lingering'
@@ -132,7 +132,7 @@ internal/steward/get.go:
   - guard: "exists: a shared part that was left behind is one too"
     text: '!leftBehind'
     with: '(true || !leftBehind)'
-    test: pkg/scope TestClaim
+    test: internal/steward TestASharedPartThatADeletionLeftBehindStillCountsAsALoadBalancer
   - guard: "exists: a failed plan is no absence"
     text: "request(service))\n\tif err != nil {\n\t\treturn nil, false, err"
     with: "request(service))\n\tif err != nil {\n\t\treturn nil, false, nil"
@@ -140,7 +140,7 @@ internal/steward/get.go:
   - guard: "exists: an unreadable cluster UID is no absence"
     text: "clusterName)\n\tif err != nil {\n\t\treturn nil, false, err"
     with: "clusterName)\n\tif err != nil {\n\t\treturn nil, false, nil"
-    test: pkg/scope TestClaim
+    test: internal/steward TestAnUnreadableClusterUIDIsNotAnAbsentLoadBalancer
   - guard: "elsewhere: its name gives it no load balancer of ours"
     text: 'source.Owner(service).Elsewhere'
     with: 'false && source.Owner(service).Elsewhere'

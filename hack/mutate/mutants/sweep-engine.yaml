@@ -76,11 +76,11 @@ pkg/sweep/apply.go:
   - guard: "unknown: a failed second reading stops the batch"
     text: 'e.recheck(ctx, plan); err != nil'
     with: 'e.recheck(ctx, plan); false'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestASweepStopsBetweenBatchesIfItIsPausedOrLosesTheCluster
   - guard: "pause: a pause stops a sweep that is under way"
     text: 'world.Paused'
     with: 'false && world.Paused'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestASweepStopsBetweenBatchesIfItIsPausedOrLosesTheCluster
   - guard: "consent: an interrupted run starts no batch"
     text: 'ctx.Err(); err != nil'
     with: 'ctx.Err(); false'

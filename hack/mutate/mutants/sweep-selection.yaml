@@ -30,7 +30,7 @@ pkg/sweep/selection.go:
   - guard: "order: a foreign user blocks"
     text: 'item == nil || item.Verdict == Foreign'
     with: 'item == nil'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestAForeignUserBlocksAnOwnersPartAndKeepsASharedOneLive
   - guard: "order: what stays holds back what it uses"
     text: 'p.holdBack()'
     with: ''
@@ -42,7 +42,7 @@ pkg/sweep/selection.go:
   - guard: "pause: a paused plan is refused"
     text: 'case p.world.Paused:'
     with: 'case false:'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestTrustingTheNameLiftsNeitherTheCapNorAPause
   - guard: "cap: a sweep with no proof is refused"
     text: '!proven'
     with: 'false && !proven'
@@ -62,7 +62,7 @@ pkg/sweep/selection.go:
   - guard: "cap: trusting the name does not lift the cap"
     text: 'case count > limit:'
     with: 'case count > limit && !p.policy.TrustClusterName:'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestTrustingTheNameLiftsNeitherTheCapNorAPause
   - guard: "cap: a refused plan has nothing planned"
     text: 'item.skip(ErrRefused.Error())'
     with: '_ = item'

@@ -2,7 +2,7 @@ pkg/sweep/ownership.go:
   - guard: "ownership: what cannot be claimed is foreign"
     text: 'item.judge(Foreign, err.Error())'
     with: ''
-    test: pkg/sweep TestAFollowerSharesItsLeadersFate
+    test: pkg/sweep TestWhatCannotBeClaimedIsForeignAndCannotBeWrittenTo
   - guard: "namesakes: a rival stamp makes the unproven foreign"
     text: 'rival != ""'
     with: 'false && rival != ""'
@@ -22,7 +22,7 @@ pkg/sweep/ownership.go:
   - guard: "namesakes: a cluster with no Nodes skips the test of members"
     text: 'p.world.Members.Len() > 0'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestAClusterWithNoNodesCallsNoMemberAStranger
   - guard: "namesakes: a load balancer that reaches our Nodes is cleared"
     text: '!cleared.Has(item)'
     with: '(true || !cleared.Has(item))'
@@ -66,7 +66,7 @@ pkg/sweep/ownership.go:
   - guard: "teardown: routes that serve go only with the sole group"
     text: 'chosen.Sole &&'
     with: ''
-    test: pkg/aws/internal/routes TestTheRoutesOfRunningInstancesGoWithTheOnlyGroupOrTheUnstampedOne
+    test: pkg/sweep TestARouteThatServesGoesOnlyWithTheSoleGroupOrTheUnstampedOne
 
 pkg/sweep/need.go:
   - guard: "verdicts: what a live part uses is live"
@@ -108,15 +108,15 @@ pkg/sweep/need.go:
   - guard: "retain: a retained part is not its successor's until claimed"
     text: '(own || r.Shared() || r.Stamp.Retention == scope.NotRetained)'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestWhatASuccessorOfTheSameNameInherits
   - guard: "elsewhere: the name protects every object"
     text: 'owner.Elsewhere &&'
     with: 'false &&'
-    test: pkg/vsphere/internal/loadbalancer TestContract/anotherControllersServiceProtectsItsName
+    test: pkg/sweep TestAnotherControllersServiceProtectsAllButItsOwnPartsToTheEnd
   - guard: "elsewhere: the name protects a predecessor's parts to the end"
     text: 'r.Stamp.OwnerUID != owner.UID'
     with: 'false && r.Stamp.OwnerUID != owner.UID'
-    test: pkg/vsphere/internal/loadbalancer TestContract/anotherControllersServiceProtectsItsName
+    test: pkg/sweep TestAnotherControllersServiceProtectsAllButItsOwnPartsToTheEnd
   - guard: "elsewhere: parts stamped with its UID go with it"
     text: 'r.Stamp.OwnerUID != owner.UID'
     with: 'true'
@@ -128,11 +128,11 @@ pkg/sweep/need.go:
   - guard: "takeover: any other part passes to the successor"
     text: 'return r.Exclusive && tied'
     with: 'return tied'
-    test: pkg/vsphere/internal/loadbalancer TestContract/aLateDeleteSparesTheSuccessor
+    test: pkg/sweep TestWhatASuccessorOfTheSameNameInherits
   - guard: "takeover: a part that names no UID is no predecessor's"
     text: '&& tied &&'
     with: '&& (true || tied) &&'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestWhatASuccessorOfTheSameNameInherits
   - guard: "freshness: a finding of surplus lapses when the owner changes"
     text: 'p.policy.Surplus.OwnerVersion == owner.Version'
     with: 'true'
@@ -140,7 +140,7 @@ pkg/sweep/need.go:
   - guard: "freshness: a rule is cut loose only from an unchanged owner"
     text: 'owner.Version != policy.Surplus.OwnerVersion'
     with: 'false && owner.Version != policy.Surplus.OwnerVersion'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestASurplusRuleStaysWithItsRetainedLeaderOnceTheOwnerHasChanged
   - guard: "verdicts: an idle twin with the published address stays"
     text: 'holdsAny(r, owner.Published)'
     with: 'false && holdsAny(r, owner.Published)'
@@ -156,7 +156,7 @@ pkg/sweep/need.go:
   - guard: "shared: a shared part that an outsider uses is live"
     text: "return true, \"used by \" + user.ID\n\t}\n\treturn false, \"nothing live"
     with: "}\n\treturn false, \"nothing live"
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestAForeignUserBlocksAnOwnersPartAndKeepsASharedOneLive
   - guard: "shared: a rule that an outsider needs passes to it"
     text: '!r.Stampless'
     with: 'true'
@@ -176,7 +176,7 @@ pkg/sweep/need.go:
   - guard: "grace: what a young part uses is young"
     text: 'p.passOn(Young, "needed by young ", Orphan)'
     with: ''
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestWhatAYoungPartUsesIsYoung
 
 pkg/sweep/grace.go:
   - guard: "grace: the sightings are a period apart"
@@ -200,7 +200,7 @@ pkg/sweep/item.go:
   - guard: "ownership: a foreign item gives nothing to write to"
     text: 'i.Verdict == Foreign'
     with: 'false && i.Verdict == Foreign'
-    test: pkg/scope TestClaim
+    test: pkg/sweep TestWhatCannotBeClaimedIsForeignAndCannotBeWrittenTo
 
 pkg/sweep/plan.go:
   - guard: "namesakes: foreign parts are not taken over"

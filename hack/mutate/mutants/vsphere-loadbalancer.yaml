@@ -6,11 +6,11 @@ pkg/vsphere/internal/loadbalancer/describe.go:
   - guard: "ownership: NSX types that Mooring never creates are foreign"
     text: 'partNames[o.Type] == ""'
     with: 'false && partNames[o.Type] == ""'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestOurTagsMakeNoPartOfWhatMooringWouldNotCreate
   - guard: "ownership: NSX types that upstream never creates need a stamp"
     text: '&& !byMooring'
     with: '&& false && byMooring'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestContract/bystandersAndSimilarNamesSurvive
   - guard: "ownership: conflicting NSX tags are foreign"
     text: 'conflictingTag(o) != ""'
     with: 'false && conflictingTag(o) != ""'
@@ -22,11 +22,11 @@ pkg/vsphere/internal/loadbalancer/describe.go:
   - guard: "ownership: another owner tag in NSX is foreign"
     text: 'tags[tagOwner] != d.owner'
     with: 'false && tags[tagOwner] != d.owner'
-    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+    test: pkg/vsphere/internal/loadbalancer TestContract/bystandersAndSimilarNamesSurvive
   - guard: "ownership: an LB service with a service tag is foreign"
     text: '&& tagged'
     with: '&& false && tagged'
-    test: pkg/vsphere/internal/loadbalancer TestObjectsWithMalformedTagsAreForeign
+    test: pkg/vsphere/internal/loadbalancer TestOurTagsMakeNoPartOfWhatMooringWouldNotCreate
   - guard: "ownership: an NSX part must name a Service"
     text: '!valid'
     with: 'false && !valid'
@@ -62,10 +62,10 @@ pkg/vsphere/internal/loadbalancer/describe.go:
   - guard: "order: an allocation of unknown address counts as used"
     text: 'return d.unresolved[owner]'
     with: 'return nil'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestNoAllocationGoesWhileItMayHoldAVirtualServersAddress
   - guard: "namesakes: an NSX pool's members are listed"
-    text: 'len(members) > 0'
-    with: 'false && len(members) > 0'
+    text: 'd.addressesOf(o.Pool.Members)'
+    with: 'nil'
     test: pkg/vsphere/internal/loadbalancer TestContract/anUpstreamNamesakeIsKnownByItsMembers
 
 pkg/vsphere/internal/loadbalancer/reader.go:
@@ -76,15 +76,15 @@ pkg/vsphere/internal/loadbalancer/reader.go:
   - guard: "unknown: only an optional NSX list may be forbidden"
     text: 'if optional &&'
     with: 'if'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestContract/aFailedCloudListDeletesNothing
   - guard: "unknown: a missing IP pool needs a second witness"
     text: 'g.poolIsGone(collection.IPPoolID())'
     with: 'true'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestContract/aFailedCloudListDeletesNothing
   - guard: "unknown: an IP pool that a virtual server names must be readable"
     text: '[nsxt.Allocations(id)]; errors.Is(err, nsxt.ErrForbidden)'
     with: '[nsxt.Allocations(id)]; false'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestAVirtualServerStaysWhileItsIPPoolCannotBeListed
   - guard: "unknown: an IP pool whose name cannot be looked up is not empty"
     text: 'g.snap.unreadable[nsxt.IPPools] != nil'
     with: 'false && g.snap.unreadable[nsxt.IPPools] != nil'
@@ -94,7 +94,7 @@ pkg/vsphere/internal/loadbalancer/addresses.go:
   - guard: "unknown: an address that cannot be read fails the reading"
     text: 'return fmt.Errorf("finding the address of %s: %w", allocation.Path, err)'
     with: ''
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestNoAllocationGoesWhileItMayHoldAVirtualServersAddress
 
 pkg/vsphere/internal/loadbalancer/inventory.go:
   - guard: "freshness: a deletion lists NSX afresh"
@@ -108,13 +108,13 @@ pkg/vsphere/internal/loadbalancer/inventory.go:
   - guard: "freshness: an NSX stamp that changed is not overwritten"
     text: 'stampOf(snap.objects[r.ID]) != r.Stamp'
     with: 'false && stampOf(snap.objects[r.ID]) != r.Stamp'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestAStampThatChangedAfterTheListingIsNotWrittenOver
 
 pkg/vsphere/internal/loadbalancer/ensure.go:
   - guard: "freshness: an old NSX listing creates and deletes nothing"
     text: '!t.needsOnlyEdits()'
     with: 'false && !t.needsOnlyEdits()'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestNothingIsCreatedOrDeletedOnAListingOlderThanTheRequest
   - guard: "pause: NSX asks before it creates"
     text: 'b.MayCreate(ctx, t.view)'
     with: 'nil'
@@ -132,7 +132,7 @@ pkg/vsphere/internal/loadbalancer/balancer.go:
   - guard: "lock: an update on NSX holds the lock"
     text: 'defer end()'
     with: 'end()'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestContract/anUpdateHoldsTheServicesLock
   - guard: "elsewhere: NSX leaves a Service with a class"
     text: 'service.Spec.LoadBalancerClass != nil'
     with: 'false'
@@ -156,15 +156,27 @@ pkg/vsphere/internal/loadbalancer/ids.go:
   - guard: "crash: NSX ids differ by cluster"
     text: 'sc.Name() + "/" + string(sc.UID())'
     with: 'sc.Name()'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestIDsRepeatForOneOwnerAndDifferByClusterAndOwner
   - guard: "crash: NSX ids differ by owner"
     text: 'string(owner), part'
     with: '"owner", part'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/loadbalancer TestIDsRepeatForOneOwnerAndDifferByClusterAndOwner
   - guard: "crash: an NSX id that is taken is not written over"
     text: 'taken(candidate)'
     with: 'false && taken(candidate)'
     test: pkg/vsphere/internal/loadbalancer TestCreatingAndDeletingOneServiceOverAndOverLeavesNothing
+
+pkg/vsphere/internal/loadbalancer/target.go:
+  - guard: "stamp: NSX stamps in the create call"
+    text: 't.view.Stamp(stampOf(o)).Tags()'
+    with: 'stampOf(o).Tags()'
+    test: pkg/vsphere/internal/loadbalancer TestContract/newPartsAreStampedInTheCreateCall
+
+pkg/vsphere/internal/loadbalancer/diff.go:
+  - guard: "retain: a predecessor's retained address is not discarded"
+    text: '&& !unclaimed'
+    with: '&& (true || unclaimed)'
+    test: pkg/vsphere/internal/loadbalancer TestARetainedAddressThatTheSuccessorDoesNotUseStays
 
 pkg/vsphere/internal/loadbalancer/tags.go:
   - guard: "retain: a new NSX stamp clears the old one"

@@ -10,7 +10,7 @@ pkg/vsphere/internal/nsxt/list.go:
   - guard: "unknown: a refused NSX cursor is not a missing collection"
     text: 'p.pages > 0 && isRefusal(err)'
     with: 'false && p.pages > 0 && isRefusal(err)'
-    test: pkg/vsphere/internal/nsxt TestSessionsAreRenewedOrGivenUp
+    test: pkg/vsphere/internal/nsxt TestAReplyThatIsNotAWholeListIsAnError
 
 pkg/vsphere/internal/nsxt/page.go:
   - guard: "unknown: an NSX reply with no results is not an empty list"
@@ -46,7 +46,7 @@ pkg/vsphere/internal/routes/gateway.go:
   - guard: "freshness: NSX refuses to delete a route that changed"
     text: 'objects[i].Revision = &revision'
     with: '_ = revision'
-    test: pkg/scope TestClaim
+    test: pkg/vsphere/internal/routes TestARouteThatWasRetainedAfterTheListingIsNotDeleted
 
 pkg/vsphere/internal/nodes/find.go:
   - guard: "unknown: every vCenter must answer before a VM is gone"
