@@ -94,10 +94,11 @@ func TestARangeThatIsSharedWithTheNodePortsLastServiceStaysWhileItIsWanted(t *te
 	assert.NotContains(t, a.nodeRules(), toNodePort+office)
 }
 
+func askToRetain(s *v1.Service) { s.Annotations[cloud.AnnotationRetain] = "true" }
+
 func TestARetainedLoadBalancerOnTheNodePortDoesNotKeepARangeOpen(t *testing.T) {
 	a, k := start(t)
-	retained := func(s *v1.Service) { s.Annotations[cloud.AnnotationRetain] = "true" }
-	require.NoError(t, k.Delete(k.Serve("old", fixedPort, ranges(office), retained).Service))
+	require.NoError(t, k.Delete(k.Serve("old", fixedPort, ranges(office), askToRetain).Service))
 	web := k.Serve("web", fixedPort, ranges(office, partner))
 	change(t, a, k, web.Service, ranges(office))
 	assert.NotContains(t, a.nodeRules(), toNodePort+partner)
@@ -114,4 +115,12 @@ func TestANamesakeOnTheSameNodePortKeepsNoneOfOurRules(t *testing.T) {
 
 	require.NoError(t, k.Delete(k.Serve("web", fixedPort, ranges(office)).Service))
 	assert.Equal(t, theirs, a.IDs())
+}
+
+func TestANamesakeLeavesThePathMTURuleOfALoadBalancerThatHasNoListenerYet(t *testing.T) {
+	a, k := start(t)
+	namesake := contract.NewCluster(t, a, k.Name)
+	a.before("CreateTargetGroup", func() { assert.NoError(t, namesake.Sweep()) })
+	k.Serve("web")
+	assert.Contains(t, a.nodeRules(), pathMTURule+everybody)
 }

@@ -13,7 +13,7 @@ import (
 // addRules describes the rules that are parts, and those that keep a security group from being deleted.
 func (d description) addRules(attached map[string][]*scope.Resource) {
 	byName := d.networksByName()
-	marked := markedRules{byPort: map[portKey][]rule{}, unmarked: map[portKey][]rule{}, groups: map[string][]string{}}
+	marked := markedRules{byPort: map[portKey][]rule{}, unmarked: map[portKey][]rule{}, byBalancer: map[string][]rule{}}
 	for _, id := range sortedKeys(d.rules) {
 		switch r := d.rules[id]; {
 		case r.fromGroup():

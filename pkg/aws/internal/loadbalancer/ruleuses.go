@@ -20,13 +20,13 @@ type markedRules struct {
 	byPort map[portKey][]rule
 	// unmarked are the operators' rules for one port. They are no parts, but take the place of ours.
 	unmarked map[portKey][]rule
-	// groups lists the security groups that have a rule for each load balancer.
-	groups map[string][]string
+	// byBalancer is keyed by the name in the description.
+	byBalancer map[string][]rule
 }
 
 func (m markedRules) add(r rule) {
 	m.byPort[portKey{r.protocol, r.from}] = append(m.byPort[portKey{r.protocol, r.from}], r)
-	m.groups[r.balancer()] = append(m.groups[r.balancer()], r.group)
+	m.byBalancer[r.balancer()] = append(m.byBalancer[r.balancer()], r)
 }
 
 func (m markedRules) addUnmarked(r rule) {
@@ -37,19 +37,20 @@ func (m markedRules) addUnmarked(r rule) {
 // they do not name it. AWS holds a permission once, under its first description.
 func (d description) addRuleUses(arn string, marked markedRules) {
 	lb, name := d.resources[arn], aws.ToString(d.network[arn].LoadBalancerName)
-	var needed, standIns []rule
+	// Its own rules need their path-MTU rules before a listener comes to use them.
+	rules := slices.Clone(marked.byBalancer[name])
 	for _, id := range lb.Uses {
 		if group := d.targetGroups[id]; group != nil {
-			needed = append(needed, d.rulesServing(arn, name, group, marked.byPort)...)
+			rules = append(rules, d.rulesServing(arn, name, group, marked.byPort)...)
 			for _, protocol := range transports(string(group.Protocol)) {
-				standIns = append(standIns, marked.unmarked[portKey{protocol, aws.ToInt32(group.Port)}]...)
+				rules = append(rules, marked.unmarked[portKey{protocol, aws.ToInt32(group.Port)}]...)
 			}
 		}
 	}
 	// Clusters in one VPC use the same node ports, so a rule counts only where the load balancer's Nodes are.
-	homes, rules := sets.New(marked.groups[name]...), slices.Concat(needed, standIns)
+	homes := sets.New[string]()
 	for _, r := range rules {
-		if d.borrows(arn, r.group) {
+		if r.balancer() == name || d.borrows(arn, r.group) {
 			homes.Insert(r.group)
 		}
 	}
