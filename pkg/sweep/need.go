@@ -42,7 +42,7 @@ func (p *Plan) verdictAlone(r *scope.Resource) (Verdict, string) {
 		return Retained, r.Protected
 	case retainedByTag(r, own && (!owner.Retain || p.surplus(r, owner))):
 		return Retained, "tagged " + scope.TagRetain
-	case owner.Retain && owner.Released != "":
+	case owner.Retain && owner.Released != "" && !madeForPredecessor(r, owner):
 		return Retained, fmt.Sprintf("%s %s asks to retain it", r.Owner.Kind, r.Owner)
 	}
 	return Orphan, reason
