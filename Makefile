@@ -15,7 +15,7 @@ test: tools build ## Run all tests, end-to-end ones included; narrow with ARGS='
 test-race-programs: tools ## Run the end-to-end tests on programs built with the race detector; takes ARGS too
 	@hack/test-race-programs.sh $(ARGS)
 
-soak: tools ## Play random histories for SOAK_TIME=10m, then every fault; CLOUD=nsx|aws, SEED=n, REPLAY=n
+soak: tools build ## Play random histories for SOAK_TIME=10m, then every fault; CLOUD=nsx|aws, SEED=n, REPLAY=n
 	@CLOUD='$(CLOUD)' SOAK_TIME='$(SOAK_TIME)' SEED='$(SEED)' REPLAY='$(REPLAY)' hack/soak.sh
 
 mutate: ## Switch off each guard in turn, and demand that its test fails; narrow with ONLY=regexp

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Plays new random histories, and then fails every cloud call in every way. Use it through `make soak`.
+# Plays new random histories, fails every cloud call in every way, and sits out the real time-outs.
+# Use it through `make soak`.
 
 # shellcheck source=hack/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -19,11 +20,14 @@ esac
 export MOORING_SOAK=1 MOORING_SOAK_TIME="${SOAK_TIME:-}" MOORING_SOAK_SEED="${SEED:-}" MOORING_REPLAY="${REPLAY:-}"
 
 # Only -v shows the first seed and the totals.
-run() { hack/with-test-env.sh go test -count=1 -timeout=0 -v -run "$1" "${packages[@]}"; }
+run() { hack/with-test-env.sh go test -count=1 -timeout=0 -v -run "$@"; }
 
 status=0
-run '^TestModel$' || status=1
+run '^TestModel$' "${packages[@]}" || status=1
 if [ -z "$MOORING_REPLAY" ]; then
-	run '^TestFaults' || status=1
+	run '^TestFaults$' "${packages[@]}" || status=1
+fi
+if [ -z "$MOORING_REPLAY" ] && [ -z "${CLOUD:-}" ]; then
+	run '^TestACloudThatNeverAnswersIsGivenUpOn$' ./test/e2e || status=1
 fi
 exit "$status"

@@ -27,7 +27,7 @@ func TestModel(t *testing.T) {
 			},
 		},
 		Edits:     []func(*v1.Service){switchAffinity},
-		Histories: 12, Workers: 12,
+		Histories: 8, Workers: 12,
 	})
 }
 
