@@ -105,7 +105,7 @@ func (v tableView) grouped(rows []entry) []string {
 func (v tableView) heading(e entry) []string {
 	const indent = "    "
 	var lines []string
-	start := v.Paint(cmp.Or(e.Owner, noOwner), text.Bold) + ": "
+	start := v.Paint(cmp.Or(e.Owner, "No owner"), text.Bold) + ": "
 	for clause := range strings.SplitAfterSeq(e.Reason, "; ") {
 		lines, start = append(lines, terminal.Wrap(clause, v.Columns(), start, indent)...), indent
 	}

@@ -140,3 +140,12 @@ func TestTeardownIsNoSuccessWithoutItsLastListing(t *testing.T) {
 	assert.Contains(t, r.report().Error, "checking what is left")
 	assert.Equal(t, "orphan deleted", r.state("web/server"))
 }
+
+func TestTeardownIsNeverAimedByTheCurrentContext(t *testing.T) {
+	for _, flag := range []string{"--from-cluster", "--controller=kube-system/mooring-ccm"} {
+		f := newFixture(t)
+		f.parts("web", ourUID)
+		f.run("teardown", "--yes", flag).cannotRun("teardown does not take --from-cluster")
+		assert.Zero(t, f.cloud.listings)
+	}
+}

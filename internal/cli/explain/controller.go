@@ -95,6 +95,12 @@ func (q *inquiry) partIn(message string) *sweep.Item {
 	return nil
 }
 
+// awaitsController is false where only others' finalizers or unstamped orphans are left, which it would not touch.
+func (q *inquiry) awaitsController() bool {
+	return q.owner.Finalizing || q.owner.awaitsAddress() ||
+		slices.ContainsFunc(q.own, func(item *sweep.Item) bool { return item.Unwanted() && q.Plan.Scope().Stamped(*item.Resource) })
+}
+
 // readLease says why the controller seems not to be running, or nothing if it does or that is unknown.
 func (q *inquiry) readLease(ctx context.Context) string {
 	const name = "Lease " + metav1.NamespaceSystem + "/" + leaseName

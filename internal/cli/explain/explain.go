@@ -70,7 +70,7 @@ func (e Explainer) Explain(ctx context.Context, target Target) (Explanation, err
 	}
 	answer.Pending = q.owner.Finalizing || q.owner.deleted != nil || slices.ContainsFunc(q.own, (*sweep.Item).Unwanted)
 	q.events = q.readEvents(ctx)
-	if answer.Pending || q.owner.awaitsAddress() {
+	if q.awaitsController() {
 		q.silence = q.readLease(ctx)
 	}
 	answer.Events, answer.Findings = q.events, q.findings()

@@ -68,6 +68,7 @@ func TestEachObstacleGetsOneFindingWithItsBlockerAndNextStep(t *testing.T) {
 		{Unstamped, "", "mooring sweep", true, func(w *world, server, pool *scope.Resource) {
 			server.Stamp, pool.Stamp = scope.Stamp{}, scope.Stamp{}
 			w.parts("proof", ourUID)
+			w.lease.Spec.HolderIdentity = nil // A controller would not remove them either.
 		}},
 		{OtherCluster, "", "mooring adopt --from-cluster-uid=uid-old", false, func(_ *world, server, pool *scope.Resource) {
 			server.Stamp.ClusterUID, pool.Stamp.ClusterUID = "uid-old", "uid-old"
