@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/component-base/cli"
@@ -15,7 +16,13 @@ import (
 	_ "github.com/mooring-project/mooring/pkg/vsphere" // --cloud-provider=vsphere
 )
 
+// gcPercent is half of Go's default. The heap peaks during a listing, and the processor is mostly idle.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	command, err := ccm.NewCommand()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

@@ -25,6 +25,8 @@ type describer struct {
 	owner       string
 	holders     map[string][]*nsxt.Object
 	unresolved  map[tenant][]*nsxt.Object
+	// memberAddresses knows a list by its first element, so pools that share their members share these too.
+	memberAddresses map[*nsxt.Member][]string
 }
 
 // describeAll returns the objects under the cluster's name, and all that could use one.
@@ -33,6 +35,7 @@ func describeAll(snap *snapshot, clusterName string, config *settings.LoadBalanc
 		snap: snap, clusterName: clusterName, config: config,
 		owner:   clusterTags(clusterName, config.Tags)[tagOwner],
 		holders: map[string][]*nsxt.Object{}, unresolved: map[tenant][]*nsxt.Object{},
+		memberAddresses: map[*nsxt.Member][]string{},
 	}
 	for _, allocation := range snap.byType[nsxt.TypeAllocation] {
 		if address := snap.addresses[allocation.Path]; address != "" {
@@ -41,7 +44,7 @@ func describeAll(snap *snapshot, clusterName string, config *settings.LoadBalanc
 			d.unresolved[tenantOf(allocation)] = append(d.unresolved[tenantOf(allocation)], allocation)
 		}
 	}
-	var resources []scope.Resource
+	resources := make([]scope.Resource, 0, len(snap.objects))
 	for _, o := range snap.objects {
 		r := scope.Resource{ID: o.Path, Kind: scope.Kind(o.Type), Created: o.Created, Uses: d.uses(o)}
 		// IP pools and application profiles are read only to look up their names.
@@ -66,13 +69,26 @@ func (d describer) named(r scope.Resource, o *nsxt.Object) scope.Resource {
 	if address := cmp.Or(serverAddress(o), d.snap.addresses[o.Path]); address != "" {
 		r.Addresses = []string{address}
 	}
-	if members := o.Pool.Members; len(members) > 0 {
-		r.Members = make([]string, len(members))
-		for i, member := range members {
-			r.Members[i] = cluster.CanonicalAddress(member.Address)
-		}
-	}
+	r.Members = d.addressesOf(o.Pool.Members)
 	return r
+}
+
+func (d describer) addressesOf(members []nsxt.Member) []string {
+	if len(members) == 0 {
+		return nil
+	}
+	addresses := d.memberAddresses[&members[0]]
+	if addresses == nil {
+		addresses = make([]string, len(members))
+		for i, member := range members {
+			// The listing's own copy of the text is shared, and the canonical one would not be.
+			if addresses[i] = cluster.CanonicalAddress(member.Address); addresses[i] == member.Address {
+				addresses[i] = member.Address
+			}
+		}
+		d.memberAddresses[&members[0]] = addresses
+	}
+	return addresses
 }
 
 func roleOf(o *nsxt.Object) string {

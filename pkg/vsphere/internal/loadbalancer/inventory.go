@@ -149,7 +149,7 @@ func (inv *Inventory) feed(sc scope.Scope) *feed {
 	f := inv.feeds[sc.Name()]
 	if f == nil {
 		f = &feed{reader: &reader{client: inv.client, config: inv.config, scope: sc, addresses: inv.addresses}}
-		f.shared.Window, f.shared.MaxWindow = listWindow, maxListWindow
+		f.shared.Window, f.shared.MaxWindow, f.shared.Keep = listWindow, maxListWindow, share.MaxRecentAge
 		f.shared.Read = func(ctx context.Context) (*snapshot, error) {
 			snap, err := f.reader.read(ctx, false)
 			if err == nil {

@@ -23,13 +23,18 @@ type decoder struct {
 	texts map[string]string
 	// members maps JSON to its Member, since every pool lists the same nodes.
 	members map[string]Member
+	// memberLists does the same for whole lists, since most pools have the nodes in the same order.
+	memberLists map[string][]Member
 }
 
-// maxRememberedMembers bounds the memory spent on pools that share no members.
-const maxRememberedMembers = 20_000
+// These bound the memory spent on pools that share no members.
+const (
+	maxRememberedMembers     = 20_000
+	maxRememberedMemberLists = 16
+)
 
 func newDecoder(c Collection) *decoder {
-	return &decoder{collection: c, texts: map[string]string{}, members: map[string]Member{}}
+	return &decoder{collection: c, texts: map[string]string{}, members: map[string]Member{}, memberLists: map[string][]Member{}}
 }
 
 func (d *decoder) intern(text string) string {
@@ -170,17 +175,30 @@ func (d *decoder) pool(f fields) Pool {
 	if len(snat) == 0 {
 		delete(f, "snat_translation")
 	}
-	var members []Member
 	if list := f.take("members"); list.IsArray() {
-		list.ForEach(func(_, member gjson.Result) bool {
-			if member.IsObject() {
-				members = append(members, d.member(member.Raw))
-			}
-			return true
-		})
+		pool.Members = d.memberList(list)
 	}
-	pool.Members = slices.Clone(members) // sheds the spare capacity
 	return pool
+}
+
+func (d *decoder) memberList(list gjson.Result) []Member {
+	members, ok := d.memberLists[list.Raw]
+	if ok {
+		return members
+	}
+	list.ForEach(func(_, member gjson.Result) bool {
+		if member.IsObject() {
+			members = append(members, d.member(member.Raw))
+		}
+		return true
+	})
+	// With no spare capacity, an append cannot reach into another pool's list.
+	members = slices.Clip(slices.Clone(members))
+	if len(d.memberLists) >= maxRememberedMemberLists {
+		clear(d.memberLists)
+	}
+	d.memberLists[strings.Clone(list.Raw)] = members
+	return members
 }
 
 func (d *decoder) member(raw string) Member {

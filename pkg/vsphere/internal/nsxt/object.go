@@ -121,6 +121,7 @@ const (
 
 // Pool is a set of back ends.
 type Pool struct {
+	// Members may be shared with other pools of a listing: replace the slice, and do not change it.
 	Members      []Member
 	MonitorPaths []string
 	SNAT         SNAT
