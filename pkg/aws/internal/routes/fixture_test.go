@@ -18,6 +18,7 @@ import (
 	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/leaktest"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/aws/internal/routes"
 	"github.com/mooring-project/mooring/pkg/aws/internal/settings"
@@ -42,7 +43,7 @@ func TestMain(m *testing.M) {
 	} {
 		_ = os.Setenv(key, value)
 	}
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // must is for a test's own calls. Its panic fails the run and shows the caller.

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/leaktest"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/routes"
 	"github.com/mooring-project/mooring/test/nsxsim"
@@ -35,7 +36,7 @@ func TestMain(m *testing.M) {
 	// The tests mostly wait for batch windows.
 	_ = flag.Set("test.parallel", "8")
 	klog.SetLogger(logr.Discard())
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 type fixture struct {
