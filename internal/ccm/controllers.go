@@ -24,6 +24,10 @@ import (
 // controllers returns all that --controllers can choose from. Only the leader starts them.
 func (o *options) controllers() map[string]app.ControllerInitFuncConstructor {
 	controllers := maps.Clone(app.DefaultInitFuncConstructors)
+	controllers[names.NodeRouteController] = app.ControllerInitFuncConstructor{
+		InitContext: controllers[names.NodeRouteController].InitContext,
+		Constructor: routeConstructor,
+	}
 	controllers[sweeper.Name] = app.ControllerInitFuncConstructor{
 		InitContext: app.ControllerInitContext{ClientName: cluster.ClientName},
 		Constructor: o.sweep.constructor,

@@ -2,6 +2,8 @@ package ccm
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"k8s.io/cloud-provider/app/config"
 	"k8s.io/cloud-provider/names"
 	managerapp "k8s.io/controller-manager/app"
+	"k8s.io/controller-manager/controller"
 
 	"github.com/mooring-project/mooring/internal/controller/sweeper"
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -37,6 +40,18 @@ func (o *options) clusterCIDRs() (cloud.CIDRs, error) {
 		return nil, fmt.Errorf("--cluster-cidr: %w", err)
 	}
 	return ranges, nil
+}
+
+// routeConstructor names the flag that is missing, where the framework would say only "invalid CIDR[0]".
+func routeConstructor(identity app.ControllerInitContext, completed *config.CompletedConfig, provider cloudprovider.Interface) app.InitFunc {
+	start := app.StartRouteControllerWrapper(identity, completed, provider)
+	return func(ctx context.Context, shared managerapp.ControllerContext) (controller.Interface, bool, error) {
+		settings := completed.ComponentConfig.KubeCloudShared
+		if _, offered := provider.Routes(); offered && settings.ConfigureCloudRoutes && settings.ClusterCIDR == "" {
+			return nil, false, errors.New("the cloud-config switches routes on: give --cluster-cidr, or --configure-cloud-routes=false")
+		}
+		return start(ctx, shared)
+	}
 }
 
 // routeCleaner returns what sweeps the routes where no sweep of load balancers does, or nil.
