@@ -16,7 +16,7 @@ const manyNodes = 100
 var memoryGoals = map[int]goal{5000: {peakMemory: 400 * megabyte, upstream: "Not measured"}}
 
 // holdManyServices goes through the two moments that take most memory. At the start, the Services
-// and the sweeper each hold a listing. With a new Node, every pool is written while another is read.
+// and the sweeper each hold a listing. With a new Node, every pool is written.
 func holdManyServices(ctx context.Context, t *trial) error {
 	return t.onNSX(ctx, manyNodes, func(n *nsxTrial) error {
 		if err := n.seedServices(ctx); err != nil {

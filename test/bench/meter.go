@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"io"
 	"log"
 	"net/http"
@@ -25,7 +26,14 @@ func newMeter(target string) (*meter, error) {
 	// A controller that is stopped leaves calls unfinished.
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	m.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.bytes.Add(max(r.ContentLength, 0))
+		// The server closes the body once the answer begins. If the proxy were still reading it, the answer would break off.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		m.bytes.Add(int64(len(body)))
 		proxy.ServeHTTP(meteredWriter{w, &m.bytes}, r)
 	}))
 	return m, nil
