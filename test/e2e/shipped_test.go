@@ -9,9 +9,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/vim25/types"
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	cloudapi "k8s.io/cloud-provider/api"
 
 	"github.com/mooring-project/mooring/test/nsxsim"
 	"github.com/mooring-project/mooring/test/stage"
@@ -27,8 +28,8 @@ type shippedCloud struct {
 	// tags is set where the tagging controller can run.
 	tags bool
 	// routeConfig is what routes add to the cloud-config.
-	routeConfig   string
-	removeMachine func()
+	routeConfig string
+	stopMachine func()
 }
 
 func shippedAWS(t *testing.T) shippedCloud {
@@ -36,8 +37,8 @@ func shippedAWS(t *testing.T) shippedCloud {
 	instance := r.vpc.Instances[0]
 	r.register(instance.NodeName, "")
 	r.ClusterName = "kubernetes"
-	return shippedCloud{rig: r.rig, nodeName: instance.NodeName, tags: true, removeMachine: func() {
-		must(r.sim.EC2.TerminateInstances(t.Context(), &ec2.TerminateInstancesInput{InstanceIds: []string{instance.ID}}))(t)
+	return shippedCloud{rig: r.rig, nodeName: instance.NodeName, tags: true, stopMachine: func() {
+		must(r.sim.EC2.StopInstances(t.Context(), &ec2.StopInstancesInput{InstanceIds: []string{instance.ID}}))(t)
 	}}
 }
 
@@ -64,8 +65,8 @@ func shippedVSphere(t *testing.T) shippedCloud {
 	r.secrets = []string{vcsim.Password, nsxsim.Password}
 	config := fmt.Appendf(must(os.ReadFile(r.CloudConfig))(t), nsxSections, nsx.Host())
 	require.NoError(t, os.WriteFile(r.CloudConfig, config, 0o600))
-	return shippedCloud{rig: r, nodeName: "worker", routeConfig: routeSection, removeMachine: func() {
-		require.NoError(t, s.VCenter.DeleteVM(t.Context(), "worker"))
+	return shippedCloud{rig: r, nodeName: "worker", routeConfig: routeSection, stopMachine: func() {
+		require.NoError(t, s.VCenter.SetPower("worker", types.VirtualMachinePowerStatePoweredOff))
 	}}
 }
 
@@ -76,14 +77,14 @@ func TestTheShippedControllerDoesEachJobWithOnlyTheShippedRights(t *testing.T) {
 			cloud.install("")
 			cloud.serveAsShipped()
 			cloud.inspectAsAnOperator()
-			cloud.runTheOptionalControllers()
+			cloud.runTheOptionalControllers(stage.ServiceAccount)
 			assert.Empty(t, cloud.controllerAccounts())
 		})
 		t.Run(name+" with --use-service-account-credentials", func(t *testing.T) {
 			cloud := newCloud(t)
 			cloud.install("components/controller-accounts, components/volume-failover")
 			cloud.serveAsShipped()
-			cloud.runTheOptionalControllers()
+			cloud.runTheOptionalControllers("node-controller")
 			accounts := []string{"node-controller", "route-controller", "service-controller"}
 			if cloud.tags {
 				accounts = append(accounts, "tagging-controller")
@@ -128,7 +129,7 @@ func (s shippedCloud) inspectAsAnOperator() {
 }
 
 // runTheOptionalControllers adds the flags that switch them on, and those that shorten the waits.
-func (s shippedCloud) runTheOptionalControllers() {
+func (s shippedCloud) runTheOptionalControllers(nodeAccount string) {
 	ctx, nodes := s.t.Context(), s.Client.CoreV1().Nodes()
 	args := []string{clusterCIDR, "--sweep-interval=1s", "--sweep-grace=0", "--node-monitor-period=1s", "--route-reconciliation-period=1s"}
 	if s.tags {
@@ -148,10 +149,11 @@ func (s shippedCloud) runTheOptionalControllers() {
 	c.await("an orphan to be swept", func() bool { return swept.MatchString(c.get("/metrics")) })
 	require.NoError(s.t, c.DeleteService(ctx, "web"))
 
-	s.removeMachine()
-	c.await("the Node to go", func() bool {
-		_, err := nodes.Get(ctx, s.nodeName, metav1.GetOptions{})
-		return apierrors.IsNotFound(err)
+	s.stopMachine()
+	c.await("the Node to be tainted", func() bool {
+		return hasTaint(must(nodes.Get(ctx, s.nodeName, metav1.GetOptions{}))(s.t), cloudapi.TaintNodeShutdown)
 	})
+	// A Node goes only once its machine has been missing for half a minute, so this asks for the right instead.
+	must(s.Kubectl(ctx, "auth", "can-i", "delete", "nodes", "--as=system:serviceaccount:kube-system:"+nodeAccount))(s.t)
 	c.stop()
 }
