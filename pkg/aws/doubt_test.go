@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/pkg/sweep"
 	"github.com/mooring-project/mooring/test/awssim"
@@ -45,4 +46,14 @@ func TestAnotherClustersLoadBalancerIsNotListedUnderOurName(t *testing.T) {
 	a, k := start(t)
 	contract.NewCluster(t, a, "staging").Serve("web")
 	assert.Empty(t, must(k.Engine().Plan(t.Context(), sweep.Policy{})).Listing().Stamps())
+}
+
+func TestAnEarlierListingDoesNotProveALoadBalancerAbsent(t *testing.T) {
+	a, k := start(t)
+	k.Serve("anchor")
+	web := k.ServeUpstream("web")
+	k.Edit(web.Service, func(s *v1.Service) { s.Status = v1.ServiceStatus{} })
+	creates := len(a.Calls(awssim.Action("CreateLoadBalancer")))
+	require.NoError(t, k.Ensure(web.Service))
+	assert.Len(t, a.Calls(awssim.Action("CreateLoadBalancer")), creates)
 }

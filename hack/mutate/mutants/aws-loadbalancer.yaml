@@ -58,7 +58,7 @@ pkg/aws/internal/loadbalancer/describe.go:
   - guard: "order: a load balancer uses its target groups"
     text: 'user.Uses = append(user.Uses, arn)'
     with: ''
-    test: pkg/aws TestContract/aFailedDeleteHoldsBackOnlyWhatItUses
+    test: pkg/aws/internal/loadbalancer TestALoadBalancerUsesItsTargetGroups
   - guard: "namesakes: a classic load balancer's members are listed"
     text: ', instancesOf(lb)'
     with: ', nil'
@@ -164,7 +164,7 @@ pkg/aws/internal/loadbalancer/balancer.go:
   - guard: "freshness: AWS is listed afresh before a write"
     text: 'since(ctx, locked)'
     with: 'since(ctx, time.Time{})'
-    test: pkg/aws TestContract/aRetainedServiceStillLosesARemovedPort
+    test: pkg/aws TestAnEarlierListingDoesNotProveALoadBalancerAbsent
   - guard: "elsewhere: AWS leaves a Service with a class"
     text: 'service.Spec.LoadBalancerClass != nil'
     with: 'false'

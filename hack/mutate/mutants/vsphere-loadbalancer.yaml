@@ -10,7 +10,7 @@ pkg/vsphere/internal/loadbalancer/describe.go:
   - guard: "ownership: NSX types that upstream never creates need a stamp"
     text: '&& !byMooring'
     with: '&& false && byMooring'
-    test: pkg/vsphere/internal/loadbalancer TestContract/bystandersAndSimilarNamesSurvive
+    test: pkg/vsphere/internal/loadbalancer TestOurTagsMakeNoPartOfWhatMooringWouldNotCreate
   - guard: "ownership: conflicting NSX tags are foreign"
     text: 'conflictingTag(o) != ""'
     with: 'false && conflictingTag(o) != ""'
@@ -50,7 +50,7 @@ pkg/vsphere/internal/loadbalancer/describe.go:
   - guard: "order: NSX users under other names are listed"
     text: 'len(r.Uses) > 0'
     with: 'false && len(r.Uses) > 0'
-    test: pkg/vsphere/internal/loadbalancer TestContract/aForeignUserIsABlocker
+    test: pkg/vsphere/internal/loadbalancer TestAnAddressIsNeverReleasedUnderAVirtualServer
   - guard: "order: a virtual server uses its allocation"
     text: 'o.Type == nsxt.TypeVirtualServer'
     with: 'false && o.Type == nsxt.TypeVirtualServer'
@@ -118,7 +118,7 @@ pkg/vsphere/internal/loadbalancer/ensure.go:
   - guard: "pause: NSX asks before it creates"
     text: 'b.MayCreate(ctx, t.view)'
     with: 'nil'
-    test: pkg/vsphere/internal/loadbalancer TestContract/adoptionKeepsTheAddressThroughARestore
+    test: pkg/vsphere/internal/loadbalancer TestDuringAPauseNoPartIsAddedBesideAnotherClustersOfTheSameName
   - guard: "lock: an ensure on NSX holds the lock"
     text: 'defer end()'
     with: 'end()'
@@ -177,6 +177,12 @@ pkg/vsphere/internal/loadbalancer/diff.go:
     text: '&& !unclaimed'
     with: '&& (true || unclaimed)'
     test: pkg/vsphere/internal/loadbalancer TestARetainedAddressThatTheSuccessorDoesNotUseStays
+
+pkg/vsphere/internal/loadbalancer/allocate.go:
+  - guard: "pause: NSX asks before it allocates"
+    text: 'a.MayCreate(ctx, a.view)'
+    with: 'error(nil)'
+    test: pkg/vsphere/internal/loadbalancer TestDuringAPauseNoPartIsAddedBesideAnotherClustersOfTheSameName
 
 pkg/vsphere/internal/loadbalancer/tags.go:
   - guard: "retain: a new NSX stamp clears the old one"

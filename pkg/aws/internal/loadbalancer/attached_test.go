@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -15,4 +17,15 @@ func TestBeingAttachedTiesAGroupOnlyToTheServiceThatItIsNamedAfter(t *testing.T)
 		findOwner(&group, name, []*scope.Resource{{Kind: kindNetwork, Cluster: "prod", Owner: web}})
 		assert.Equal(t, want, group.Owner, name)
 	}
+}
+
+// AWS would refuse the deletion too, but would not say what to wait for.
+func TestALoadBalancerUsesItsTargetGroups(t *testing.T) {
+	vpc := newClaimable()
+	vpc.targetGroups["targets"].LoadBalancerArns = []string{"front"}
+	inventory, err := NewInventory(&awsapi.Cloud{ClusterID: "prod"}, vpc.config, "")
+	require.NoError(t, err)
+	users := scope.NewListing(inventory.named, inventory.describe(vpc.snapshot)).Users("targets")
+	require.Len(t, users, 1)
+	assert.Equal(t, "front", users[0].ID)
 }

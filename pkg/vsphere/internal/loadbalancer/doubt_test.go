@@ -2,12 +2,16 @@ package loadbalancer_test
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/sweep"
+	"github.com/mooring-project/mooring/test/contract"
 	"github.com/mooring-project/mooring/test/nsxsim"
 )
 
@@ -17,7 +21,9 @@ func TestOurTagsMakeNoPartOfWhatMooringWouldNotCreate(t *testing.T) {
 	monitor, lbService := nsxsim.Monitors+"/udp", nsxsim.LBServices+"/of-one-service"
 	n.seed(monitor, nsxsim.Fields{"resource_type": "LBUdpMonitorProfile"}, owner, cluster, "service=shop/web", "port=UDP/53")
 	n.seed(lbService, nsxsim.Fields{"connectivity_path": nsxsim.Gateway2}, owner, cluster, "service=shop/web")
-	k.RequireVerdict(sweep.Foreign, []string{monitor, lbService})
+	unstampedGroup := nsxsim.Groups + "/by-hand"
+	n.seed(unstampedGroup, nil, owner, cluster, "service=shop/web")
+	k.RequireVerdict(sweep.Foreign, []string{monitor, lbService, unstampedGroup})
 }
 
 func TestNoAllocationGoesWhileItMayHoldAVirtualServersAddress(t *testing.T) {
@@ -60,4 +66,27 @@ func TestAStampThatChangedAfterTheListingIsNotWrittenOver(t *testing.T) {
 	failures := engine.Inventory.Restamp(t.Context(), engine.Scope, []scope.Restamping{{Owned: owned, Stamp: scope.Stamp{ClusterUID: k.UID}}})
 	require.Contains(t, failures, id)
 	require.Equal(t, "namesake", n.get(id).Tag(scope.TagClusterUID))
+}
+
+func TestDuringAPauseNoPartIsAddedBesideAnotherClustersOfTheSameName(t *testing.T) {
+	for name, needPart := range map[string]func(*nsx, *contract.Cluster, contract.Served){
+		"a port": func(_ *nsx, k *contract.Cluster, web contract.Served) {
+			k.Edit(web.Service, ports(web.Spec.Ports[0], k.Port(v1.ProtocolTCP, 443)))
+		},
+		"an allocation": func(n *nsx, _ *contract.Cluster, web contract.Served) {
+			n.Remove(web.Parts[slices.IndexFunc(web.Parts, func(id string) bool { return strings.HasPrefix(id, nsxsim.IPPools) })])
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n, k := start(t)
+			web := k.Serve("web")
+			contract.NewCluster(t, n, k.Name).Serve("web")
+			needPart(n, k, web)
+			k.Pause(true)
+			k.Restart(nil)
+			before := n.IDs()
+			require.ErrorContains(t, k.Ensure(web.Service), "mooring adopt")
+			require.Equal(t, before, n.IDs())
+		})
+	}
 }
