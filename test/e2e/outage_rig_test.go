@@ -158,7 +158,7 @@ func awsOutageRig(t *testing.T) outageRig {
 		hang: func(g *gate) {
 			r.sim.Hook(awssim.Hook{Match: listing, Times: awssim.Forever, Before: func(awssim.Call) { g.pass() }})
 		},
-		timedOut: "Client.Timeout exceeded",
+		timedOut: "did not answer in time",
 		throttle: trouble{cause: "Rate exceeded", begin: func() func() {
 			return r.sim.Inject(awssim.Fault{Match: listing, Times: awssim.Forever, Throttle: true}).Remove
 		}},

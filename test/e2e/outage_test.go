@@ -118,9 +118,10 @@ func (c *controller) goroutines() int {
 
 func TestACloudThatNeverAnswersIsGivenUpOn(t *testing.T) {
 	if os.Getenv("MOORING_SOAK") != "1" {
-		t.Skip("it sits out the real time-outs, over five minutes on AWS: set MOORING_SOAK=1")
+		t.Skip("it sits out the real time-outs, which takes minutes: set MOORING_SOAK=1")
 	}
 	onEachCloud(t, func(t *testing.T, r outageRig) {
+		r.Env = append(r.Env, "AWS_MAX_ATTEMPTS=2") // Each attempt takes a minute.
 		c, hung := r.start(append([]string{"--leader-elect=false"}, noGrace...)...), newGate(t)
 		r.hang(hung)
 		web := r.create("web")

@@ -68,7 +68,7 @@ func boundReplies(stack *middleware.Stack) error {
 
 func classifyResult(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 	out, metadata, err := next.HandleInitialize(ctx, in)
-	return out, metadata, classify(callOf(ctx).action(), err)
+	return out, metadata, classify(callOf(ctx).action(), nameTimeout(ctx, err))
 }
 
 func measure(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
