@@ -153,6 +153,18 @@ func configureHealthCheck(x *exchange, _ *classic) (*node, error) {
 	}.check(x.params))
 }
 
+// describeClassicAttributes lists each key once. moto adds a default again at every change.
+func describeClassicAttributes(x *exchange, _ *classic) (*node, error) {
+	seen := map[string]bool{}
+	return x.patch("LoadBalancerAttributes/AdditionalAttributes/member", func(attribute *node) {
+		key := text(attribute, "Key")
+		if seen[key] {
+			attribute.Parent().RemoveChild(attribute)
+		}
+		seen[key] = true
+	})
+}
+
 func modifyClassicAttributes(x *exchange, _ *classic) (*node, error) {
 	const log = "LoadBalancerAttributes.AccessLog."
 	if x.params.Get(log+"Enabled") == "true" && x.params.Get(log+"S3BucketName") == "" {

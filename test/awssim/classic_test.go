@@ -91,6 +91,7 @@ func TestClassicAttributesReadBackAsWritten(t *testing.T) {
 		must(w.classic.ModifyLoadBalancerAttributes(t.Context(), &elb.ModifyLoadBalancerAttributesInput{LoadBalancerName: name, LoadBalancerAttributes: want}))(t)
 
 		got := must(w.classic.DescribeLoadBalancerAttributes(t.Context(), &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: name}))(t).LoadBalancerAttributes
+		assert.Len(t, got.AdditionalAttributes, 1)
 		got.AdditionalAttributes = nil
 		assert.Equal(t, want, got)
 	}

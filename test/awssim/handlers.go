@@ -43,7 +43,7 @@ var classicHandlers = map[string]handler{
 	"RegisterInstancesWithLoadBalancer":       onClassic(registerInstances),
 	"DeregisterInstancesFromLoadBalancer":     onClassic(deregisterInstances),
 	"DescribeInstanceHealth":                  onClassic(forwardClassic),
-	"DescribeLoadBalancerAttributes":          onClassic(forwardClassic),
+	"DescribeLoadBalancerAttributes":          onClassic(describeClassicAttributes),
 	"ModifyLoadBalancerAttributes":            onClassic(modifyClassicAttributes),
 	"CreateLoadBalancerListeners":             onClassic(createClassicListeners),
 	"DeleteLoadBalancerListeners":             onClassic(deleteClassicListeners),
