@@ -68,15 +68,6 @@ func (b background) additions(state map[string]string, names *strings.Replacer) 
 	return lines
 }
 
-// withoutSettings cuts additions down to the objects' names.
-func withoutSettings(lines []string) (names []string) {
-	for _, line := range lines {
-		name, _, _ := strings.Cut(line, ": ")
-		names = append(names, name)
-	}
-	return names
-}
-
 // excess returns the lines that the other list does not match one for one.
 func excess(lines, other []string) string {
 	lines = slices.Clone(lines)

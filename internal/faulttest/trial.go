@@ -37,7 +37,7 @@ type trial struct {
 	catchUp func() error
 	// bestEffort says that the work may put off a write that fails in any way, and not only one that is denied.
 	bestEffort bool
-	// keptByUse says that a part which the work may not list can lack a tag: its retained user keeps it.
+	// keptByUse says that a part may end without its retain tag, as long as a retained user keeps it from a sweep.
 	keptByUse bool
 	// onlyAdds says that nothing which exists when the fault ends may go, not even to be made again.
 	onlyAdds bool
@@ -53,7 +53,9 @@ type rig struct {
 	*stage
 	scenario   scenario
 	background background
-	clean      []string
+	// clean and objects are what a run without faults adds, and how much the cloud then holds.
+	clean   []string
+	objects int
 	// unspent is a trial whose work has so far failed before its first write.
 	unspent *trial
 }
@@ -94,7 +96,7 @@ func (r *rig) rehearse() []Call {
 	if tr.next != nil {
 		r.must(tr.next())
 	}
-	r.clean = r.outcome(tr)
+	r.clean, r.objects = r.outcome(tr), len(r.cloud.IDs())
 	require.Equal(r.t, len(tr.owners) == 0, len(r.clean) == 0, "the cloud holds %s", strings.Join(r.clean, "\n"))
 	r.end(tr)
 	return calls
@@ -118,31 +120,36 @@ func (r *rig) try(fault Fault, reuse bool) {
 		r.unspent = &tr
 		return
 	}
-	r.recoverFrom(tr, fault, call, err)
+	r.recoverFrom(tr, fault, err)
 }
 
 // recoverFrom does not repeat work that reported success, since nothing would repeat it in a cluster.
-func (r *rig) recoverFrom(tr trial, fault Fault, call Call, err error) {
+func (r *rig) recoverFrom(tr trial, fault Fault, err error) {
 	var atTheFault []string
 	if tr.onlyAdds {
 		atTheFault = r.cloud.IDs()
 	}
 	r.resume(tr, err != nil || fault.Way == Crash)
+	if tr.keptByUse {
+		r.must(r.periodic())
+		require.Len(r.t, r.cloud.IDs(), r.objects, "a sweep took a retained part")
+	} else {
+		r.requireClean(tr, fault, err)
+	}
+	if tr.onlyAdds {
+		require.Subset(r.t, r.cloud.IDs(), atTheFault, "a part was replaced")
+	}
+	r.end(tr)
+}
+
+func (r *rig) requireClean(tr trial, fault Fault, err error) {
 	outcome := r.outcome(tr)
 	if (fault.Way == Denied || tr.bestEffort) && !slices.Equal(r.clean, outcome) {
 		r.must(tr.catchUp())
 		outcome = r.outcome(tr)
 	}
-	want := r.clean
-	if fault.Way == Denied && !call.Write && tr.keptByUse {
-		want, outcome = withoutSettings(want), withoutSettings(outcome)
-	}
-	require.True(r.t, slices.Equal(want, outcome), "the work returned: %v\nagainst a run without faults, the cloud lacks:\n%s\nand has in excess:\n%s",
-		err, excess(want, outcome), excess(outcome, want))
-	if tr.onlyAdds {
-		require.Subset(r.t, r.cloud.IDs(), atTheFault, "a part was replaced")
-	}
-	r.end(tr)
+	require.True(r.t, slices.Equal(r.clean, outcome), "the work returned: %v\nagainst a run without faults, the cloud lacks:\n%s\nand has in excess:\n%s",
+		err, excess(r.clean, outcome), excess(outcome, r.clean))
 }
 
 func (r *rig) resume(tr trial, failed bool) {

@@ -40,7 +40,8 @@ func TestFaults(t *testing.T) {
 var createdTime = regexp.MustCompile(`CreatedTime=[^ }]+`)
 
 func (a *account) State() map[string]string {
-	state := must(a.Snapshot(a.t.Context()))
+	// That tag records whose rules a load balancer took over, which depends on how far its predecessor got.
+	state := must(a.Snapshot(a.t.Context())).Without("mooring.dev/borrowed-rules")
 	for key, settings := range state {
 		state[key] = createdTime.ReplaceAllString(settings, "")
 	}
