@@ -54,6 +54,9 @@ type Config struct {
 	Flavours []func(*v1.Service)
 	// Edits are changes to a Service that only this back end can serve.
 	Edits []func(*v1.Service)
+	// NeededToTakeOver names the calls without whose permission, as the manual says, a retained
+	// load balancer is not found. They are not denied to a Service that may have one.
+	NeededToTakeOver []string
 	// Histories is how many an ordinary run plays, and Workers how many are played at once.
 	Histories, Workers int
 }

@@ -34,7 +34,7 @@ func (c *cluster) work(what string, subject *slot, call func() error) result {
 	} else {
 		w.log("  %s in %s", what, c.label)
 	}
-	r := c.underFault(call)
+	r := c.underFault(subject, call)
 	if !r.ok() {
 		w.log("    failed: %.400s", r.err)
 	}
@@ -53,7 +53,7 @@ func (c *cluster) work(what string, subject *slot, call func() error) result {
 	return r
 }
 
-func (c *cluster) underFault(call func() error) result {
+func (c *cluster) underFault(subject *slot, call func() error) result {
 	w, f := c.w, c.w.fault
 	if f.Way == "" {
 		return result{err: call()}
@@ -63,7 +63,11 @@ func (c *cluster) underFault(call func() error) result {
 		w.struck("Services")
 		return result{call(), true}
 	}
-	end := faulttest.Strike(exposure{w.cloud, f}, faulttest.Fault{Nth: f.Nth, Way: f.Way})
+	exposed := exposure{Cloud: w.cloud, fault: f}
+	if subject != nil && subject.mayRetain {
+		exposed.undeniable = w.config.NeededToTakeOver
+	}
+	end := faulttest.Strike(exposed, faulttest.Fault{Nth: f.Nth, Way: f.Way})
 	err := call()
 	hit, struck := end()
 	if struck {
@@ -84,13 +88,15 @@ func (w *world) struck(call string) {
 // exposure shows a fault only the calls that it may strike.
 type exposure struct {
 	faulttest.Cloud
-	fault fault
+	fault      fault
+	undeniable []string
 }
 
 func (e exposure) Intercept(answer faulttest.Answer, match func(faulttest.Call) bool) func() {
 	return e.Cloud.Intercept(answer, func(call faulttest.Call) bool {
 		// A denied login starts a pause that no history can wait out.
-		spared := e.fault.OnWrite && !call.Write || e.fault.Way == faulttest.Denied && call.Login
+		undeniable := call.Login || slices.Contains(e.undeniable, call.Name)
+		spared := e.fault.OnWrite && !call.Write || e.fault.Way == faulttest.Denied && undeniable
 		return !spared && match(call)
 	})
 }

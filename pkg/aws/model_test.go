@@ -32,10 +32,11 @@ func TestModel(t *testing.T) {
 		}
 	}
 	modeltest.Run(t, modeltest.Config{
-		Name:      "aws",
-		Clouds:    []func(*testing.T) modeltest.Cloud{accountWith(""), accountWith(managedMode), accountWith(sharedProbeMode)},
-		Flavours:  []func(*v1.Service){network, classic, network},
-		Histories: 2, Workers: 2,
+		Name:             "aws",
+		Clouds:           []func(*testing.T) modeltest.Cloud{accountWith(""), accountWith(managedMode), accountWith(sharedProbeMode)},
+		Flavours:         []func(*v1.Service){network, classic, network},
+		NeededToTakeOver: []string{"elb:DescribeTags", "elbv2:DescribeTags"},
+		Histories:        2, Workers: 2,
 	})
 }
 
