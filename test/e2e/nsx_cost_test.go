@@ -67,51 +67,56 @@ func (c *controller) awaitAll(reason string) {
 	c.await(reason, func() bool { return strings.Count(c.log(), `reason="`+reason+`"`) >= manyServices })
 }
 
-func (r nsxRig) serveMany(c *controller) {
-	for i := range manyServices {
-		r.create(fmt.Sprint("web-", i))
+// listings counts by the last collection that each one reads.
+func (r nsxRig) listings() int { return len(r.sim.Requests(nsxsim.Reads(nsxsim.VirtualServers))) }
+
+// upserts counts the objects that NSX was asked to write.
+func (r nsxRig) upserts() (count int) {
+	for _, request := range r.sim.Requests() {
+		count += len(request.AskedToUpsert)
 	}
-	c.awaitAll("EnsuredLoadBalancer")
+	return count
 }
 
-func (r nsxRig) startAndSettle() *controller {
-	c := r.start()
-	c.awaitAll("EnsuredLoadBalancer")
-	c.awaitLog("Sweep finished")
-	return c
-}
-
-func TestARestartWithAHundredUnchangedServicesTakesFewRequestsAndNoWrite(t *testing.T) {
+// How writes fall into batches depends on timing, so those totals are bounds. The rest is exact.
+func TestAHundredServicesAreCreatedResyncedAndGivenANodeInFewRequests(t *testing.T) {
 	r := newNSX(t, func(o *nsxsim.Options) { o.OmitAllocationIP = true })
-	c := r.start()
-	r.serveMany(c)
-	c.stop()
-	cost := r.cost("restart", func() { r.startAndSettle() })
-	assert.LessOrEqual(t, cost.Requests, 25)
-	assert.Zero(t, cost.Writes)
-}
-
-// How well new Services and Nodes batch depends on timing, so they are measured and not asserted.
-// Each result is of one run: repeat with -count.
-func BenchmarkAHundredServicesOnTenNodes(b *testing.B) {
-	for _, latency := range []time.Duration{0, 20 * time.Millisecond} {
-		for name, omit := range allocationShapes {
-			b.Run(fmt.Sprint(latency, " ", name), func(b *testing.B) {
-				r := newNSX(b, func(o *nsxsim.Options) { o.Latency, o.OmitAllocationIP = latency, omit })
-				measure := func(what string, work func()) { b.ReportMetric(float64(r.cost(what, work).Requests), what+"-requests") }
-				for i := 3; i <= 10; i++ {
-					r.addNode(i)
-				}
-				c := r.start()
-				c.awaitLog("Sweep finished")
-				measure("create", func() { r.serveMany(c) })
-				c.stop()
-				measure("restart", func() { c = r.startAndSettle() })
-				measure("add-node", func() {
-					r.addNode(11)
-					c.awaitAll("UpdatedLoadBalancer")
-				})
-			})
-		}
+	for i := 3; i <= 10; i++ {
+		r.addNode(i)
 	}
+	c := r.start()
+	c.awaitLog("Sweep finished")
+
+	created := r.cost("create", func() {
+		for i := range manyServices {
+			r.create(fmt.Sprint("web-", i))
+		}
+		c.awaitAll("EnsuredLoadBalancer")
+	})
+	assert.LessOrEqual(t, created.Requests, 300)
+	assert.Equal(t, 4*manyServices+1, r.upserts(), "each part and the LB service, once")
+	// The event comes before the status, and a Service without one would not be unchanged.
+	for i := range manyServices {
+		must(c.AwaitAddress(t.Context(), fmt.Sprint("web-", i)))(t)
+	}
+
+	updated := r.cost("add a Node", func() {
+		r.addNode(11)
+		c.awaitAll("UpdatedLoadBalancer")
+	})
+	assert.LessOrEqual(t, updated.Requests, 25)
+	assert.Equal(t, 1, r.listings())
+	assert.Equal(t, manyServices, r.upserts(), "each pool, once")
+	for _, pool := range r.sim.List(nsxsim.LBPools) {
+		assert.Len(t, pool.Members, 11)
+	}
+
+	c.stop()
+	restarted := r.cost("restart", func() {
+		c = r.start()
+		c.awaitAll("EnsuredLoadBalancer")
+		c.awaitLog("Sweep finished")
+	})
+	assert.Equal(t, 21, restarted.Requests, "a login, a listing for the Services and one for the sweep")
+	assert.Zero(t, restarted.Writes)
 }
