@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cloud-provider/names"
 
 	"github.com/mooring-project/mooring/pkg/cloud"
@@ -28,10 +30,24 @@ func (c *Container) arguments() []string { return slices.Concat(c.spec.Command, 
 // scripted reports whether the flags are inside a shell script, where only a shell could read them rightly.
 func (c *Container) scripted() bool {
 	return slices.ContainsFunc(c.arguments(), func(argument string) bool {
-		words := strings.Fields(argument)
+		words := strings.Fields(unquoter.Replace(argument))
 		_, found := rawFlag(words, flagProvider)
 		return len(words) > 1 && found
 	})
+}
+
+var unquoter = strings.NewReplacer(`"`, "", "'", "")
+
+// runsShell is true where a script may add flags to those that can be seen.
+func (c *Container) runsShell() bool {
+	return slices.ContainsFunc(c.arguments(), func(argument string) bool {
+		return !strings.HasPrefix(argument, "-") && slices.Contains([]string{"sh", "ash", "bash", "dash"}, path.Base(argument))
+	})
+}
+
+// mayBeHosted is true of a controller that a hosting cluster runs for a guest, whose Services are not here.
+func (c *Container) mayBeHosted() bool {
+	return c.Namespace != metav1.NamespaceSystem && (rawFlags(c.arguments(), "kubeconfig") != nil || rawFlags(c.arguments(), "master") != nil)
 }
 
 // rawFlags returns each value of a flag, in either form. Kubernetes programs also take "_" for "-" in its name.
@@ -60,12 +76,15 @@ func rawFlag(arguments []string, name string) (string, bool) {
 }
 
 // expandedArguments follows the kubelet. An argument that cannot be known keeps its $(NAME), and is a key of unknown.
-func (c *Container) expandedArguments() (arguments []string, unknown map[string]error, err error) {
+func (c *Container) expandedArguments(given Given) (arguments []string, unknown map[string]error, err error) {
 	unknown = map[string]error{}
+	_, named := rawFlag(c.arguments(), flagName)
+	named = named || given.ClusterName != ""
 	for _, argument := range c.arguments() {
 		expanded, err := c.expandOpenly(argument)
-		if err != nil && strings.HasPrefix(argument, "$(") && !awaitsValue(arguments) {
-			// It stands where a flag would, and may be any.
+		key, _, _ := strings.Cut(argument, "=")
+		if err != nil && strings.Contains(key, "$(") && (!named || strings.HasPrefix(key, "-") || !awaitsValue(arguments)) {
+			// It may be any flag. Even after one with no "=", which may be a switch, it could hide the cluster's name.
 			return nil, nil, fmt.Errorf("its argument %s cannot be read: %w.\nRead its flags yourself, and %s", argument, err, orPassFlags)
 		}
 		if err != nil {
@@ -83,10 +102,14 @@ func awaitsValue(arguments []string) bool {
 }
 
 func (c *Container) settings(given Given) (Settings, error) {
-	if c.scripted() {
+	if c.scripted() || c.runsShell() {
 		return Settings{}, errors.New("its flags are inside a shell script, which is not interpreted.\nRead them there, and " + orPassFlags)
 	}
-	arguments, unknown, err := c.expandedArguments()
+	if c.mayBeHosted() {
+		return Settings{}, errors.New("it is outside kube-system and names its own API server, so it may serve another cluster.\n" +
+			"Use the kubeconfig of the cluster that it serves, and " + orPassFlags)
+	}
+	arguments, unknown, err := c.expandedArguments(given)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -132,7 +155,7 @@ func (s *Settings) complete(ranges string) (err error) {
 	return nil
 }
 
-// servesRoutes is false where the routes in the cluster's range are a network plug-in's.
+// servesRoutes is false where the routes in the cluster's range are a network plug-in's, or may be.
 func servesRoutes(arguments []string) bool {
 	on := true
 	for _, argument := range arguments {
@@ -145,6 +168,9 @@ func servesRoutes(arguments []string) bool {
 		controllers = strings.Split(strings.Join(lists, ","), ",")
 	}
 	for _, entry := range controllers {
+		if strings.Contains(entry, "$(") {
+			return false
+		}
 		name, off := strings.CutPrefix(entry, "-")
 		if cmp.Or(names.CCMControllerAliases()[name], name) == names.NodeRouteController {
 			return on && !off

@@ -66,6 +66,21 @@ func TestAFlagThatCannotBeKnownIsNeverGuessed(t *testing.T) {
 	assert.ErrorContains(t, err, "inside a shell script")
 }
 
+func TestTheDefaultNameIsNotTakenWhereTheRealOneMayBeHidden(t *testing.T) {
+	for _, args := range [][]string{
+		{"sh", "-c", `exec ccm --cluster-name=$NAME "$@"`, "ccm", "--cloud-provider=aws"},
+		{"sh", "-c", `exec ccm "--cloud-provider=aws" "--cluster-name=$NAME"`},
+		{"/bin/bash", "/scripts/start", "--cloud-provider=aws"},
+	} {
+		_, err := find(t, Given{}, daemonSet("ccm", running(args...)))
+		assert.ErrorContains(t, err, "inside a shell script", args)
+	}
+	for _, args := range []string{"--leader-elect $(HIDDEN)", "--$(HIDDEN)", "--cluster-$(POD_IP)=prod"} {
+		_, err := settingsOf(t, Given{}, strings.Fields(args)...)
+		assert.ErrorContains(t, err, "cannot be read", args)
+	}
+}
+
 func TestAFlagFromASecretIsNotShown(t *testing.T) {
 	for _, flag := range []string{"--cloud-provider=", "--cloud-config=", "--cluster-name=", "--cluster-cidr=", ""} {
 		for _, reference := range []string{"$(HIDDEN)", "$(DERIVED)", "$(PASSWORD)"} {
@@ -89,6 +104,7 @@ func TestPodRangesCountOnlyWhereTheControllerServesRoutes(t *testing.T) {
 		"": true, "--configure-cloud-routes": true, "--controllers=*,tagging": true, "--controllers=service --controllers route": true,
 		"--configure-cloud-routes=false": false, "--configure_cloud_routes=0": false, "--controllers=service": false,
 		"--controllers=*,-route": false, "--controllers=-node-route-controller,*": false, "--controllers=": false,
+		"--controllers=*,$(HIDDEN)": false,
 	} {
 		settings, err := settingsOf(t, Given{}, append(strings.Fields(args), "--cluster-cidr=10.244.0.0/16")...)
 		require.NoError(t, err)

@@ -55,6 +55,9 @@ func (missing) Is(target error) bool { return target == fs.ErrNotExist }
 
 // mounted returns the files of the volume that holds a path, by their absolute paths within it, and the path's own.
 func (c *Container) mounted(name string) (files map[string][]byte, inside string, err error) {
+	if name == "" {
+		return nil, "", missing("the path is empty")
+	}
 	if !path.IsAbs(name) {
 		name = path.Join("/", c.spec.WorkingDir, name)
 	}

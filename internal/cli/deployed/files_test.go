@@ -109,3 +109,10 @@ env:
 	_, err = containerOf(t, "env: [{name: NSXT_PASSWORD, valueFrom: {secretKeyRef: {name: login, key: absent}}}]", "").Env("NSXT_")
 	assert.ErrorContains(t, err, `variable NSXT_PASSWORD: Secret kube-system/login has no key "absent"`)
 }
+
+// A vCenter with a Secret of its own has an empty secrets directory.
+func TestAnEmptyPathIsNotTheWorkingDirectory(t *testing.T) {
+	c := containerOf(t, `{workingDir: /c, volumeMounts: [{name: c, mountPath: /c}]}`, `[{name: c, configMap: {name: settings}}]`)
+	_, err := c.ReadDir("")
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+}

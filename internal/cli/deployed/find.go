@@ -75,9 +75,8 @@ func Find(ctx context.Context, client kubernetes.Interface, given Given, tell fu
 	if len(containers) == 0 {
 		return Settings{}, reader.notFound(given, len(workloads) > 0)
 	}
-	// One that was parked for a migration says nothing about the one that took over.
-	if slices.ContainsFunc(containers, func(c *Container) bool { return !c.idle }) {
-		containers = slices.DeleteFunc(containers, func(c *Container) bool { return c.idle })
+	if containers, err = reader.withoutParked(containers, given); err != nil {
+		return Settings{}, err
 	}
 	var found []Settings
 	for _, container := range containers {
@@ -88,6 +87,40 @@ func Find(ctx context.Context, client kubernetes.Interface, given Given, tell fu
 		found = append(found, settings)
 	}
 	return found[0], agree(found, given)
+}
+
+// withoutParked passes over a controller that was stopped for a migration, which says nothing about the one that took over.
+func (a *api) withoutParked(containers []*Container, given Given) ([]*Container, error) {
+	idle := func(c *Container) bool { return c.idle }
+	if running := slices.DeleteFunc(slices.Clone(containers), idle); len(running) > 0 {
+		return running, nil
+	}
+	parked := containers[0]
+	if given.Controller.Name == "" {
+		if successors := slices.DeleteFunc(a.anywhere(given), idle); len(successors) > 0 {
+			return nil, fmt.Errorf("%s has no Pod to run, and a controller runs outside kube-system.%s", parked.Ref, offer(append(successors, parked)))
+		}
+	}
+	a.tell(parked.String() + " has no Pod to run, so its settings may be outdated.")
+	return containers, nil
+}
+
+// anywhere finds controllers to name in a message, never to read. The search may be refused.
+func (a *api) anywhere(given Given) []*Container {
+	var found []*Container
+	for _, kind := range []string{kindDaemonSet, kindDeployment} {
+		workloads, _ := a.workloads(metav1.NamespaceAll, Ref{Kind: kind})
+		found = append(found, a.controllersIn(workloads, given)...)
+	}
+	return found
+}
+
+func offer(containers []*Container) string {
+	var lines strings.Builder
+	for _, c := range containers {
+		fmt.Fprintf(&lines, "\nIf %s is the cluster's, add --controller %s.", c.Ref, c.Flag())
+	}
+	return lines.String()
 }
 
 // controllerName tells a cloud-controller-manager from others that take --cloud-provider, as the cluster autoscaler does.
@@ -127,14 +160,7 @@ func (a *api) notFound(given Given, exists bool) error {
 	case named.Name != "":
 		return fmt.Errorf("there is no DaemonSet, Deployment or static Pod %s.\nCheck --controller, --kubeconfig and --context", named.Flag())
 	}
-	message := "no cloud-controller-manager in kube-system runs with " + flag + "."
-	// This search only improves the message, so it may be refused.
-	for _, kind := range []string{kindDaemonSet, kindDeployment} {
-		elsewhere, _ := a.workloads(metav1.NamespaceAll, Ref{Kind: kind})
-		for _, c := range a.controllersIn(elsewhere, given) {
-			message += fmt.Sprintf("\nIf %s is the cluster's, add --controller %s.", c.Ref, c.Flag())
-		}
-	}
+	message := "no cloud-controller-manager in kube-system runs with " + flag + "." + offer(a.anywhere(given))
 	return fmt.Errorf("%s\nCheck --kubeconfig and --context. Where the control plane is hosted, %s", message, orPassFlags)
 }
 

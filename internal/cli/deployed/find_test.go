@@ -52,6 +52,33 @@ func TestAParkedControllerServesWhenThereIsNoOther(t *testing.T) {
 	assert.Equal(t, "prod", settings.ClusterName)
 }
 
+func TestAParkedControllerDoesNotStandInForOneThatRunsElsewhere(t *testing.T) {
+	parked, successor := daemonSet("vsphere-cpi", named("kubernetes")), daemonSet("mooring-ccm", named("prod"))
+	parked.Status.DesiredNumberScheduled, successor.Namespace = 0, "mooring"
+	_, err := find(t, Given{}, parked, successor)
+	assert.ErrorContains(t, err, "add --controller daemonset/mooring/mooring-ccm")
+
+	_, err = find(t, Given{Controller: Ref{Namespace: "kube-system", Name: "vsphere-cpi"}}, parked, successor)
+	assert.NoError(t, err)
+
+	var told []string
+	_, err = Find(t.Context(), clusterWith(parked), Given{}, func(message string) { told = append(told, message) })
+	require.NoError(t, err)
+	assert.Equal(t, []string{"DaemonSet kube-system/vsphere-cpi has no Pod to run, so its settings may be outdated."}, told)
+}
+
+func TestAHostedClustersControllerIsNotTakenForThisOnes(t *testing.T) {
+	for _, flag := range []string{"--kubeconfig=/etc/tenant/admin.conf", "--master=https://api.tenant.example"} {
+		controller := daemonSet("ccm", running("--cloud-provider=aws", "--cluster-name=tenant", flag))
+		_, err := find(t, Given{}, controller)
+		require.NoError(t, err, "in kube-system it is how a control plane reaches itself")
+
+		controller.Namespace = "tenant"
+		_, err = find(t, Given{Controller: Ref{Namespace: "tenant", Name: "ccm"}}, controller)
+		assert.ErrorContains(t, err, "may serve another cluster")
+	}
+}
+
 func TestControllersThatDifferNeedAChoice(t *testing.T) {
 	withKey := named("prod")
 	withKey.Containers[0].Env = []v1.EnvVar{{Name: "AWS_SECRET_ACCESS_KEY", Value: password}}
