@@ -20,3 +20,10 @@ func TestARouteFormsNoGroupAndGoesOnlyWithTheSoleOne(t *testing.T) {
 		assert.ElementsMatch(t, c.left, f.cloud.left(), name)
 	}
 }
+
+func TestAGroupsFlagCanBePastedWhateverItsTagHolds(t *testing.T) {
+	f := newFixture(t)
+	f.parts("web", ourUID)
+	f.parts("other", "x --unstamped --yes")
+	assert.Contains(t, f.run("teardown").exits(exitTrouble).stderr, "--cluster-uid 'x --unstamped --yes': ")
+}

@@ -112,7 +112,7 @@ func (g group) flag() string {
 	if g.ClusterUID == "" {
 		return "--unstamped"
 	}
-	return "--cluster-uid " + terminal.Clean(string(g.ClusterUID))
+	return "--cluster-uid " + terminal.Quote(string(g.ClusterUID))
 }
 
 func (s *session) ambiguous(groups []group) error {

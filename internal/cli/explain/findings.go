@@ -96,6 +96,9 @@ func (q *inquiry) protections() []Finding {
 			Cause: Protected, Blocker: r.ID, Detail: fmt.Sprintf("%s is protected: %s.", describe(r), r.Protected),
 			Next: "If it is to go, lift that in the cloud.", Command: unprotectCommand(r),
 		}
+		if !item.Proven {
+			f.Next, f.Command = "Only the cluster's name says that it is this one's, so make sure of that first. "+f.Next, ""
+		}
 		if q.owner.Finalizing {
 			f.Next = fmt.Sprintf("To keep it and let the Service go, annotate the Service %s=true. %s", cloud.AnnotationRetain, f.Next)
 		}
@@ -115,8 +118,9 @@ func (q *inquiry) missingRetainTag() []Finding {
 		Cause: RetainTag, Blocker: untagged[0].Resource.ID,
 		Detail: fmt.Sprintf("The Service asks to retain its parts, and the tag %s is missing from %s. Without it a sweep would delete them, so the finalizer stays.",
 			scope.TagRetain, terminal.Count(len(untagged), "part")),
-		Next:    "Let the controller write tags in the cloud. Or withdraw the request, which deletes the load balancer and gives up its address.",
-		Command: q.Kubectl("annotate", "service", "--namespace="+q.owner.key.Namespace, q.owner.key.Name, cloud.AnnotationRetain+"-"),
+		Next: "Let the controller write tags in the cloud, and test its rights. " +
+			"Taking the annotation " + cloud.AnnotationRetain + " off the Service would delete the load balancer and give up its address.",
+		Command: q.Mooring("check"),
 	}}
 }
 

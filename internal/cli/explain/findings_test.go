@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
@@ -38,7 +39,7 @@ func TestEachObstacleGetsOneFindingWithItsBlockerAndNextStep(t *testing.T) {
 			w.deleting()
 			server.Protected = "deletion protection is on"
 		}},
-		{RetainTag, serverID, "kubectl annotate service --namespace=shop web mooring.dev/retain-", true, func(w *world, _, pool *scope.Resource) {
+		{RetainTag, serverID, "mooring check", true, func(w *world, _, pool *scope.Resource) {
 			w.deleting().Annotations = map[string]string{cloud.AnnotationRetain: "true"}
 			pool.Stamp.Retention = scope.RetainedByOwner
 		}},
@@ -124,6 +125,28 @@ func TestWhatOnlyTheNameProvesIsSaidToNeedTrust(t *testing.T) {
 	require.Equal(t, []Cause{SweepRefused, Unstamped}, causesOf(answer))
 	assert.Equal(t, "mooring sweep --trust-cluster-name", answer.Findings[0].Command)
 	assert.Equal(t, "only the cluster's name", answer.Parts[0].Proof)
+}
+
+func TestProtectionIsOfferedToBeLiftedOnlyFromWhatIsProven(t *testing.T) {
+	for _, stamp := range []types.UID{ourUID, ""} {
+		w := newWorld(t)
+		server, _ := w.parts("web", stamp)
+		server.ID, server.Protected = "arn:aws:elasticloadbalancing:us-east-1:1:loadbalancer/net/web/1", "deletion protection is on"
+		answer := w.explain("service/shop/web")
+		require.Equal(t, []Cause{Protected}, causesOf(answer))
+		assert.Equal(t, stamp == ourUID, answer.Findings[0].Command != "", answer.Findings[0].Command)
+	}
+}
+
+func TestAStampIsNotCalledAnotherClustersWhileOursIsUnknown(t *testing.T) {
+	w := newWorld(t)
+	w.uid = ""
+	w.parts("web", ourUID)
+	answer := w.explain("service/shop/web")
+	require.Equal(t, []Cause{Unproven}, causesOf(answer))
+	assert.Contains(t, answer.Findings[0].Detail, "this cluster's UID is unknown")
+	assert.NotContains(t, answer.Findings[0].Next, "teardown")
+	assert.Empty(t, answer.Findings[0].Command)
 }
 
 func TestOutdatedEventsNameNoBlocker(t *testing.T) {

@@ -32,6 +32,8 @@ type world struct {
 	objects   []runtime.Object
 	system    *v1.Namespace
 	lease     *coordinationv1.Lease
+	// uid is empty where kube-system cannot be read.
+	uid types.UID
 	// prepare may make the API server fail.
 	prepare  func(*fake.Clientset)
 	warnings []string
@@ -39,7 +41,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	return &world{
-		t: t, prepare: func(*fake.Clientset) {},
+		t: t, uid: ourUID, prepare: func(*fake.Clientset) {},
 		system: &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem, UID: ourUID}},
 		lease: &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: leaseName},
@@ -96,7 +98,7 @@ func (w *world) blocked(message string) *v1.Event {
 func (w *world) ask(text string) (Explanation, error) {
 	client := fake.NewSimpleClientset(append([]runtime.Object{w.system, w.lease}, w.objects...)...)
 	w.prepare(client)
-	ours, err := scope.New("prod", ourUID)
+	ours, err := scope.New("prod", w.uid)
 	require.NoError(w.t, err)
 	var resources []scope.Resource
 	for _, r := range w.resources {

@@ -25,8 +25,15 @@ func (q *inquiry) otherClusters() []Finding {
 			uids.Insert(r.Stamp.ClusterUID)
 		}
 	}
+	uids.Delete("", ours.UID())
+	if ours.UID() == "" && uids.Len() > 0 {
+		return []Finding{{
+			Cause: Unproven, Detail: "Parts are stamped, and this cluster's UID is unknown, so the stamp may be its own.",
+			Next: "Ask again with a kubeconfig that may get the kube-system Namespace.",
+		}}
+	}
 	var found []Finding
-	for _, uid := range sets.List(uids.Delete("", ours.UID())) {
+	for _, uid := range sets.List(uids) {
 		found = append(found, Finding{
 			Cause:  OtherCluster,
 			Detail: fmt.Sprintf("Parts are stamped by cluster %s, which has or had the same name. This cluster neither takes them over nor deletes them.", uid),
