@@ -22,8 +22,8 @@ internal/cluster/source.go:
     with: 'return "", nil'
     test: internal/cluster TestEveryPageOfOwnersIsReadFromStorageOrNoneIs
   - guard: "unknown: a failed page of members fails the list"
-    text: 'return "", fmt.Errorf("listing Nodes: %w", err)'
-    with: 'return "", nil'
+    text: '...) }); err != nil'
+    with: '...) }); false'
     test: pkg/vsphere/internal/loadbalancer TestContract/aFailedClusterReadDeletesNothing
   - guard: "unknown: an owner of an unknown kind is not gone"
     text: 'key.Kind != KindService'

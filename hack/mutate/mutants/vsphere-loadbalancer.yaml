@@ -102,8 +102,8 @@ pkg/vsphere/internal/loadbalancer/inventory.go:
     with: "inv.since(ctx, sc, time.Time{})\n\tif err != nil"
     test: pkg/vsphere/internal/loadbalancer TestContract/deletingTwiceIsHarmless
   - guard: "freshness: NSX refuses to delete what changed after the listing"
-    text: 'objects[i].Revision = &revision'
-    with: '_ = revision'
+    text: 'r.Version'
+    with: '""'
     test: pkg/vsphere/internal/loadbalancer TestAnObjectThatChangedAfterTheListingIsNotDeleted
   - guard: "freshness: an NSX stamp that changed is not overwritten"
     text: 'stampOf(snap.objects[r.ID]) != r.Stamp'

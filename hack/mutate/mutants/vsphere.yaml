@@ -44,8 +44,8 @@ pkg/vsphere/internal/routes/describe.go:
 
 pkg/vsphere/internal/routes/gateway.go:
   - guard: "freshness: NSX refuses to delete a route that changed"
-    text: 'objects[i].Revision = &revision'
-    with: '_ = revision'
+    text: 'r.Version'
+    with: '""'
     test: pkg/vsphere/internal/routes TestARouteThatWasRetainedAfterTheListingIsNotDeleted
 
 pkg/vsphere/internal/nodes/find.go:
