@@ -12,13 +12,9 @@ import (
 
 var _ check.Checker = (*provider)(nil)
 
-func (p *provider) Configuration() check.Configuration {
-	return check.Configuration{Settings: p.settings.Effective, Warnings: p.settings.Warnings, Unknown: p.settings.Unknown}
-}
-
 // Probe needs no cluster: the credentials are the SDK's.
 func (p *provider) Probe(ctx context.Context, _ kubernetes.Interface) []check.Result {
-	return checks.Run(ctx, p.settings, p.apiOptions, len(p.options.ClusterCIDRs) > 0)
+	return checks.Run(ctx, p.settings, p.apiOptions, len(p.Options.ClusterCIDRs) > 0)
 }
 
 func (p *provider) Permissions() []check.Permission {

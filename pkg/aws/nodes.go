@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"k8s.io/client-go/tools/record"
-	cloudprovider "k8s.io/cloud-provider"
 
 	"github.com/mooring-project/mooring/internal/controller/tagging"
 	"github.com/mooring-project/mooring/internal/nodes"
@@ -15,13 +14,9 @@ import (
 var _ tagging.Cloud = (*provider)(nil)
 
 func (p *provider) startNodes(events record.EventRecorder) {
-	p.instances = nodes.New(nodes.Config{
-		Scheme: instances.Scheme, Lookup: p.machines, Events: events, Labels: p.options.NodeLabels, Youth: ec2nodes.Youth,
+	p.Nodes = nodes.New(nodes.Config{
+		Scheme: instances.Scheme, Lookup: p.machines, Events: events, Labels: p.Options.NodeLabels, Youth: ec2nodes.Youth,
 	})
-}
-
-func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) {
-	return p.instances, p.instances != nil
 }
 
 func (p *provider) NodeTagger(tags map[string]string) (tagging.Tagger, error) {

@@ -13,10 +13,11 @@ import (
 	cloudprovider "k8s.io/cloud-provider"
 	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/backend"
+	"github.com/mooring-project/mooring/internal/check"
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/inventory"
 	"github.com/mooring-project/mooring/internal/podconfig"
-	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/aws/internal/awsapi"
 	"github.com/mooring-project/mooring/pkg/aws/internal/loadbalancer"
@@ -40,7 +41,7 @@ func init() {
 
 // provider implements cloud.Backend.
 type provider struct {
-	options    cloud.Options
+	backend.Base
 	settings   *settings.Settings
 	apiOptions awsapi.Options
 
@@ -50,13 +51,10 @@ type provider struct {
 	inventory  *loadbalancer.Inventory
 	machines   *ec2nodes.Lookup
 
-	// table and routes are nil while routes are off.
-	table  *routes.Table
-	routes *routing.Routes
+	// table is nil while routes are off.
+	table *routes.Table
 
 	initialized sync.Once
-	balancer    cloud.LoadBalancer
-	instances   cloudprovider.InstancesV2
 }
 
 // newProvider contacts nothing, so that a cloud-config can be checked offline.
@@ -65,19 +63,20 @@ func newProvider(config io.Reader, apiOptions awsapi.Options) (cloud.Backend, er
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range loaded.Warnings {
-		klog.Warning(warning)
-	}
-	p := &provider{options: cloud.DefaultOptions(), settings: loaded, apiOptions: apiOptions}
+	base := backend.New(ProviderName, check.Configuration{Settings: loaded.Effective, Warnings: loaded.Warnings, Unknown: loaded.Unknown})
+	p := &provider{Base: base, settings: loaded, apiOptions: apiOptions}
 	if pod := podconfig.Of(config); pod != nil {
 		if err := p.standIn(pod); err != nil {
 			return nil, err
 		}
 	}
+	if pod := podconfig.For(config); pod != nil {
+		if err := p.place(pod); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
-
-func (p *provider) Configure(options cloud.Options) { p.options = options }
 
 // connect builds the clients once, and discovers what the cloud-config leaves out.
 func (p *provider) connect(ctx context.Context) error {
@@ -90,7 +89,7 @@ func (p *provider) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.inventory, err = loadbalancer.NewInventory(connected, p.settings.LoadBalancer, p.options.ClusterName); err != nil {
+	if p.inventory, err = loadbalancer.NewInventory(connected, p.settings.LoadBalancer, p.Options.ClusterName); err != nil {
 		return err
 	}
 	if p.machines, err = ec2nodes.New(connected, p.settings, p.apiOptions); err != nil {
@@ -124,9 +123,9 @@ func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, sto
 		events := steward.NewRecorder(client, stop)
 		p.startNodes(events)
 		p.startRoutes(client, events)
-		balancer := loadbalancer.New(p.inventory, client, events, p.options.Sweep)
+		balancer := loadbalancer.New(p.inventory, client, events, p.Options.Sweep)
 		balancer.Include(p.routeParts()...)
-		p.balancer = balancer
+		p.Balancer = balancer
 	})
 }
 
@@ -144,13 +143,3 @@ func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (
 func (p *provider) ServedElsewhere(service *v1.Service) bool {
 	return loadbalancer.ServedElsewhere(service)
 }
-
-func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
-	return p.balancer, p.balancer != nil
-}
-
-func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
-func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
-func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
-func (p *provider) ProviderName() string                       { return ProviderName }
-func (p *provider) HasClusterID() bool                         { return true }

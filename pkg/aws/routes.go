@@ -1,10 +1,8 @@
 package aws
 
 import (
-	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
-	cloudprovider "k8s.io/cloud-provider"
 	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/inventory"
@@ -15,8 +13,8 @@ import (
 
 // routeTable is nil without --cluster-cidr, since nothing else bounds the routes that may be the cluster's.
 func (p *provider) routeTable() *routes.Table {
-	if p.table == nil && len(p.options.ClusterCIDRs) > 0 {
-		p.table = routes.New(p.cloud, p.settings.RouteTableID, p.options.ClusterCIDRs)
+	if p.table == nil && len(p.Options.ClusterCIDRs) > 0 {
+		p.table = routes.New(p.cloud, p.settings.RouteTableID, p.Options.ClusterCIDRs)
 	}
 	return p.table
 }
@@ -35,14 +33,5 @@ func (p *provider) startRoutes(client kubernetes.Interface, events record.EventR
 		klog.Background().Info("Routes are off: they need --cluster-cidr and --configure-cloud-routes")
 		return
 	}
-	p.routes = routing.New(table, steward.Config{Client: client, Events: events, Sweep: p.options.Sweep, ClusterName: p.cloud.ClusterID})
+	p.Routing = routing.New(table, steward.Config{Client: client, Events: events, Sweep: p.Options.Sweep, ClusterName: p.cloud.ClusterID})
 }
-
-// SetInformers implements cloudprovider.InformerUser.
-func (p *provider) SetInformers(factory informers.SharedInformerFactory) {
-	if p.routes != nil {
-		p.routes.UseInformer(factory.Core().V1().Nodes())
-	}
-}
-
-func (p *provider) Routes() (cloudprovider.Routes, bool) { return p.routes, p.routes != nil }

@@ -13,10 +13,6 @@ import (
 
 var _ check.Checker = (*provider)(nil)
 
-func (p *provider) Configuration() check.Configuration {
-	return check.Configuration{Settings: p.settings.Effective, Warnings: p.settings.Warnings, Unknown: p.settings.Unknown}
-}
-
 // Probe tests the vCenters and NSX side by side, so that those that are down cost one time-out in all.
 func (p *provider) Probe(ctx context.Context, client kubernetes.Interface) []check.Result {
 	results := make([][]check.Result, len(p.vCenters)+1)

@@ -3,12 +3,9 @@ package vsphere
 import (
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/nodes"
 	vmnodes "github.com/mooring-project/mooring/pkg/vsphere/internal/nodes"
@@ -19,12 +16,6 @@ const credentialsPeriod = time.Second
 
 // nodeYouth is short, because vCenter lists a VM before it boots.
 const nodeYouth = 20 * time.Second
-
-// The reasons of the events on kube-system that tell how new credentials fared.
-const (
-	reasonLoginSucceeded = "VCenterLoginSucceeded"
-	reasonLoginFailed    = "VCenterLoginFailed"
-)
 
 // startNodes logs in to each vCenter in the background, and stays logged in until stop is closed.
 func (p *provider) startNodes(client kubernetes.Interface, events record.EventRecorder, stop <-chan struct{}) *nodes.Instances {
@@ -38,21 +29,10 @@ func (p *provider) startNodes(client kubernetes.Interface, events record.EventRe
 	}
 	config := nodes.Config{
 		Scheme: vmnodes.Scheme, Lookup: vmnodes.New(sites, p.settings.Nodes), Events: events,
-		Labels: p.options.NodeLabels, Youth: nodeYouth,
+		Labels: p.Options.NodeLabels, Youth: nodeYouth,
 	}
 	if p.settings.Nodes.SkipDeletion {
 		config.KeepBecause = "SKIP_NODE_DELETION is set"
 	}
 	return nodes.New(config)
-}
-
-func reportLogin(events record.EventRecorder, address string, err error) {
-	system := &v1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: metav1.NamespaceSystem, Name: metav1.NamespaceSystem}
-	if err != nil {
-		klog.Background().Error(err, "Cannot log in to vCenter", "vCenter", address)
-		events.Eventf(system, v1.EventTypeWarning, reasonLoginFailed, "Cannot log in to vCenter %s: %v", address, err)
-		return
-	}
-	klog.Background().Info("Logged in to vCenter", "vCenter", address)
-	events.Eventf(system, v1.EventTypeNormal, reasonLoginSucceeded, "Logged in to vCenter %s", address)
 }

@@ -2,7 +2,6 @@ package vsphere
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -50,7 +49,7 @@ func (l *nsxLogin) readOnce(ctx context.Context, client kubernetes.Interface) er
 		return nil
 	}
 	var secret *v1.Secret
-	err := errors.New("there is no kubeconfig")
+	err := errNoCluster
 	if client != nil {
 		secret, err = cluster.ReadSecret(ctx, client, l.config.SecretNamespace, l.config.SecretName)
 	}

@@ -12,12 +12,12 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
-	"k8s.io/klog/v2"
 
+	"github.com/mooring-project/mooring/internal/backend"
+	"github.com/mooring-project/mooring/internal/check"
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/internal/inventory"
 	"github.com/mooring-project/mooring/internal/podconfig"
-	"github.com/mooring-project/mooring/internal/routing"
 	"github.com/mooring-project/mooring/internal/steward"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -37,19 +37,16 @@ func init() {
 
 // provider implements cloud.Backend. Each section of the cloud-config switches on its own part.
 type provider struct {
-	options     cloud.Options
+	backend.Base
 	settings    *settings.Settings
 	initialized sync.Once
 
-	vCenters  []*vCenterLogin
-	instances cloudprovider.InstancesV2
+	vCenters []*vCenterLogin
 
 	// login and nsx are nil unless load balancers or routes are on.
 	login     *nsxLogin
 	nsx       *nsxt.Client
 	inventory *loadbalancer.Inventory
-	balancer  cloud.LoadBalancer
-	routes    *routing.Routes
 }
 
 func newProvider(config io.Reader) (cloud.Backend, error) {
@@ -63,10 +60,8 @@ func newProvider(config io.Reader) (cloud.Backend, error) {
 		return nil, err
 	}
 	around.announce(loaded)
-	for _, warning := range loaded.Warnings {
-		klog.Warning(warning)
-	}
-	p := &provider{options: cloud.DefaultOptions(), settings: loaded}
+	base := backend.New(ProviderName, check.Configuration{Settings: loaded.Effective, Warnings: loaded.Warnings, Unknown: loaded.Unknown})
+	p := &provider{Base: base, settings: loaded}
 	for _, config := range loaded.VCenters {
 		p.vCenters = append(p.vCenters, newVCenterLogin(config, around))
 	}
@@ -83,8 +78,6 @@ func newProvider(config io.Reader) (cloud.Backend, error) {
 	return p, nil
 }
 
-func (p *provider) Configure(options cloud.Options) { p.options = options }
-
 func (p *provider) ClusterName(context.Context) (string, error) { return "", nil }
 
 // Initialize waits for neither NSX nor a vCenter, so one that is down at start-up is only retried.
@@ -96,15 +89,15 @@ func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, sto
 func (p *provider) start(client kubernetes.Interface, stop <-chan struct{}) {
 	events := steward.NewRecorder(client, stop)
 	if len(p.vCenters) > 0 {
-		p.instances = p.startNodes(client, events, stop)
+		p.Nodes = p.startNodes(client, events, stop)
 	}
 	if p.login != nil {
 		p.login.watch(client, stop)
 	}
 	if p.inventory != nil {
-		balancer := loadbalancer.New(p.inventory, client, events, p.options)
+		balancer := loadbalancer.New(p.inventory, client, events, p.Options)
 		balancer.Include(p.routeParts()...)
-		p.balancer = balancer
+		p.Balancer = balancer
 	}
 	p.startRoutes(client, events)
 }
@@ -130,17 +123,3 @@ func (p *provider) Inventory(ctx context.Context, client kubernetes.Interface) (
 func (p *provider) ServedElsewhere(service *v1.Service) bool {
 	return loadbalancer.ServedElsewhere(service)
 }
-
-func (p *provider) LoadBalancer() (cloudprovider.LoadBalancer, bool) {
-	return p.balancer, p.balancer != nil
-}
-
-func (p *provider) InstancesV2() (cloudprovider.InstancesV2, bool) {
-	return p.instances, p.instances != nil
-}
-
-func (p *provider) Instances() (cloudprovider.Instances, bool) { return nil, false }
-func (p *provider) Zones() (cloudprovider.Zones, bool)         { return nil, false }
-func (p *provider) Clusters() (cloudprovider.Clusters, bool)   { return nil, false }
-func (p *provider) ProviderName() string                       { return ProviderName }
-func (p *provider) HasClusterID() bool                         { return true }

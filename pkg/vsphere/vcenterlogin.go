@@ -9,7 +9,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/settings"
@@ -95,4 +98,21 @@ func (l *vCenterLogin) stored(ctx context.Context) (data map[string][]byte, sour
 		return map[string][]byte{}, source, nil
 	}
 	return secret.Data, source, nil
+}
+
+// The reasons of the events on kube-system that tell how new credentials fared.
+const (
+	reasonLoginSucceeded = "VCenterLoginSucceeded"
+	reasonLoginFailed    = "VCenterLoginFailed"
+)
+
+func reportLogin(events record.EventRecorder, address string, err error) {
+	system := &v1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: metav1.NamespaceSystem, Name: metav1.NamespaceSystem}
+	if err != nil {
+		klog.Background().Error(err, "Cannot log in to vCenter", "vCenter", address)
+		events.Eventf(system, v1.EventTypeWarning, reasonLoginFailed, "Cannot log in to vCenter %s: %v", address, err)
+		return
+	}
+	klog.Background().Info("Logged in to vCenter", "vCenter", address)
+	events.Eventf(system, v1.EventTypeNormal, reasonLoginSucceeded, "Logged in to vCenter %s", address)
 }

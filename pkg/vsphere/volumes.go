@@ -34,7 +34,7 @@ func (p *provider) Volumes(ctx context.Context, client kubernetes.Interface, s s
 }
 
 // started tells the controller, which follows its credentials already, from a command. It needs a vCenter.
-func (p *provider) started() bool { return p.instances != nil }
+func (p *provider) started() bool { return p.Nodes != nil }
 
 func (p *provider) diskDriver(ctx context.Context, client kubernetes.Interface) *volumes.Driver {
 	var sites []vmnodes.Site
