@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/mooring-project/mooring/internal/cli/deployed"
 	"github.com/mooring-project/mooring/internal/podconfig"
+	"github.com/mooring-project/mooring/internal/registry"
 	"github.com/mooring-project/mooring/pkg/cloud"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
@@ -32,13 +34,26 @@ func (a *app) loadBackend(ctx context.Context) (cloud.Backend, error) {
 	if a.flags.clusterCIDR == "" {
 		options.ClusterCIDRs = a.controller.ClusterCIDRs
 	}
-	if a.controller.Container == nil || a.flags.cloudConfig != "" {
+	if a.controller.Container == nil {
 		return cloud.Open(a.provider(), a.flags.cloudConfig, options)
 	}
 	config := podconfig.File{
 		Reader: bytes.NewReader(a.controller.Config), Path: cmp.Or(a.controller.ConfigPath, "cloud-config"), Pod: a.controller.Container,
 	}
-	return cloud.Load(a.provider(), config, options)
+	if a.flags.cloudConfig != "" {
+		file, err := os.Open(a.flags.cloudConfig)
+		if err != nil {
+			return nil, fmt.Errorf("reading the cloud-config: %w", err)
+		}
+		defer func() { _ = file.Close() }()
+		config.Reader, config.Path, config.Local = file, a.flags.cloudConfig, true
+	}
+	backend, err := registry.Load[cloud.Backend](a.provider(), config)
+	if err != nil {
+		return nil, err
+	}
+	backend.Configure(options)
+	return backend, nil
 }
 
 func (a *app) provider() string { return cmp.Or(a.flags.provider, a.controller.Provider) }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
 
+	"github.com/mooring-project/mooring/internal/registry"
 	"github.com/mooring-project/mooring/pkg/scope"
 )
 
@@ -46,29 +47,19 @@ type LoadBalancer interface {
 
 // Open returns the registered back end of this name. configPath may be empty.
 func Open(name, configPath string, options Options) (Backend, error) {
-	if configPath == "" || !cloudprovider.IsCloudProvider(name) {
-		return Load(name, nil, options)
+	var config io.Reader
+	// An unknown name is reported before a missing file.
+	if configPath != "" && cloudprovider.IsCloudProvider(name) {
+		file, err := os.Open(configPath)
+		if err != nil {
+			return nil, fmt.Errorf("reading the cloud-config: %w", err)
+		}
+		defer func() { _ = file.Close() }()
+		config = file
 	}
-	file, err := os.Open(configPath)
-	if err != nil {
-		return nil, fmt.Errorf("reading the cloud-config: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	return Load(name, file, options)
-}
-
-// Load is Open for a cloud-config that is not in a file. config may be nil.
-func Load(name string, config io.Reader, options Options) (Backend, error) {
-	if !cloudprovider.IsCloudProvider(name) {
-		return nil, fmt.Errorf("unknown cloud provider %q", name)
-	}
-	provider, err := cloudprovider.GetCloudProvider(name, config)
+	backend, err := registry.Load[Backend](name, config)
 	if err != nil {
 		return nil, err
-	}
-	backend, ok := provider.(Backend)
-	if !ok {
-		return nil, fmt.Errorf("cloud provider %q keeps no inventory", name)
 	}
 	backend.Configure(options)
 	return backend, nil
