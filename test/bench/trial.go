@@ -92,7 +92,7 @@ func (t *trial) sweep(ctx context.Context) (c cost, deleted []string, err error)
 	}, t.stage.CloudFlags()...)
 	var result process.Result
 	c, err = t.measure(func() (err error) {
-		result, err = t.stage.Command(path, args).Run(ctx)
+		result, err = t.wrap(process.Command{Path: path, Args: args, Env: t.stage.Env}).Run(ctx)
 		return err
 	})
 	if err != nil {

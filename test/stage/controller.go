@@ -47,7 +47,7 @@ func (s *Stage) StartController(ctx context.Context, args ...string) (*Controlle
 		"--bind-address=127.0.0.1",
 		"--secure-port=" + strconv.Itoa(port.Number),
 	}
-	c.Process, err = s.Command(path, slices.Concat(s.CloudFlags(), wiring, args)).Start(c.LogPath)
+	c.Process, err = s.command(path, slices.Concat(s.CloudFlags(), wiring, args)).Start(c.LogPath)
 	if err != nil {
 		port.Release()
 		return nil, err

@@ -48,11 +48,11 @@ func (s *Stage) Run(ctx context.Context, program string, args ...string) (proces
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return s.Command(path, args).Run(ctx)
+	return s.command(path, args).Run(ctx)
 }
 
-// Command is how the stage runs the program at a path.
-func (s *Stage) Command(path string, args []string) process.Command {
+// command is how the stage runs the program at a path.
+func (s *Stage) command(path string, args []string) process.Command {
 	command := process.Command{Path: path, Args: args, Env: s.Env}
 	if s.Wrap != nil {
 		return s.Wrap(command)

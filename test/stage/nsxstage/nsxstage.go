@@ -7,20 +7,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	applyv1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/mooring-project/mooring/test/nsxsim"
 	"github.com/mooring-project/mooring/test/stage"
+	"github.com/mooring-project/mooring/test/stage/internal/vsphere"
 )
 
 const (
 	// Provider names the back end, and its folder of manifests.
-	Provider = "vsphere"
+	Provider = vsphere.Provider
 	// ClusterName is the cluster's name in NSX.
-	ClusterName = "prod"
+	ClusterName = vsphere.ClusterName
 	// PrivateClass takes its addresses from the simulator's second pool.
 	PrivateClass = "private"
 
@@ -54,14 +51,11 @@ type Stage struct {
 // New connects a cluster to a simulator, with files in dir. The cluster gets
 // the shipped RBAC and the login's Secret.
 func New(ctx context.Context, cluster *stage.Cluster, sim *nsxsim.Sim, dir string) (*Stage, error) {
-	kubeconfig, err := cluster.GrantRights(ctx, Provider)
+	base, err := vsphere.NewStage(ctx, cluster, dir, "vsphere.yaml")
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{NSX: sim, Stage: &stage.Stage{
-		Cluster: cluster, Dir: dir, ControllerKubeconfig: kubeconfig, Env: blankOverrides(),
-		Provider: Provider, CloudConfig: filepath.Join(dir, "vsphere.yaml"), ClusterName: ClusterName,
-	}}
+	s := &Stage{NSX: sim, Stage: base}
 	caFile := filepath.Join(dir, "nsx-ca.crt")
 	return s, errors.Join(
 		os.WriteFile(caFile, sim.CAPEM(), 0o600),
@@ -70,24 +64,9 @@ func New(ctx context.Context, cluster *stage.Cluster, sim *nsxsim.Sim, dir strin
 	)
 }
 
-// blankOverrides keeps the developer's own variables from pointing a program at a real manager.
-func blankOverrides() []string {
-	var env []string
-	for _, pair := range os.Environ() {
-		name, _, _ := strings.Cut(pair, "=")
-		if strings.HasPrefix(name, "NSXT_") || strings.HasPrefix(name, "VSPHERE_") {
-			env = append(env, name+"=")
-		}
-	}
-	return env
-}
-
 // StorePassword writes the Secret that the cloud-config names.
 func (s *Stage) StorePassword(ctx context.Context, password string) error {
-	secret := applyv1.Secret(secretName, metav1.NamespaceSystem).
-		WithData(map[string][]byte{"username": []byte(nsxsim.User), "password": []byte(password)})
-	_, err := s.Client.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "stage", Force: true})
-	return err
+	return vsphere.StoreLogin(ctx, s.Cluster, secretName, map[string][]byte{"username": []byte(nsxsim.User), "password": []byte(password)})
 }
 
 // InClass puts a Service in a load-balancer class of the cloud-config.

@@ -7,24 +7,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	applyv1 "k8s.io/client-go/applyconfigurations/core/v1"
 	cloudapi "k8s.io/cloud-provider/api"
 
 	"github.com/mooring-project/mooring/test/stage"
+	"github.com/mooring-project/mooring/test/stage/internal/vsphere"
 	"github.com/mooring-project/mooring/test/vcsim"
 )
 
 // Every VM is in this region and zone.
 const Region, Zone = "east", "east-a"
 
-const (
-	provider   = "vsphere"
-	secretName = "vcenter-credentials"
-)
+const secretName = "vcenter-credentials"
 
 const cloudConfig = `[Global]
 secret-name = ` + secretName + `
@@ -54,20 +50,11 @@ type Stage struct {
 // New connects a cluster to a simulator, with files in dir. The cluster gets
 // the shipped RBAC and the login's Secret.
 func New(ctx context.Context, cluster *stage.Cluster, sim *vcsim.Sim, dir string) (*Stage, error) {
-	kubeconfig, err := cluster.GrantRights(ctx, provider)
+	base, err := vsphere.NewStage(ctx, cluster, dir, "vsphere.conf")
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{VCenter: sim, Stage: &stage.Stage{
-		Cluster: cluster, Dir: dir, ControllerKubeconfig: kubeconfig,
-		Provider: provider, CloudConfig: filepath.Join(dir, "vsphere.conf"), ClusterName: "prod",
-	}}
-	// The developer's own variables must not point a program at a real vCenter.
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "NSXT_") || strings.HasPrefix(name, "VSPHERE_") {
-			s.Env = append(s.Env, name+"=")
-		}
-	}
+	s := &Stage{VCenter: sim, Stage: base}
 	config := fmt.Appendf(nil, cloudConfig, filepath.Join(dir, "no-secrets"), sim.Server(), sim.Port(), sim.Thumbprint())
 	return s, errors.Join(
 		os.WriteFile(s.CloudConfig, config, 0o600),
@@ -80,10 +67,7 @@ func New(ctx context.Context, cluster *stage.Cluster, sim *vcsim.Sim, dir string
 // StorePassword writes the Secret that the cloud-config names.
 func (s *Stage) StorePassword(ctx context.Context, password string) error {
 	server := s.VCenter.Server()
-	secret := applyv1.Secret(secretName, metav1.NamespaceSystem).
-		WithData(map[string][]byte{server + ".username": []byte(vcsim.User), server + ".password": []byte(password)})
-	_, err := s.Client.CoreV1().Secrets(metav1.NamespaceSystem).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "stage", Force: true})
-	return err
+	return vsphere.StoreLogin(ctx, s.Cluster, secretName, map[string][]byte{server + ".username": []byte(vcsim.User), server + ".password": []byte(password)})
 }
 
 // Boot creates a VM, and registers its Node as a kubelet would. The Node never becomes ready.
