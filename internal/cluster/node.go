@@ -51,20 +51,23 @@ func PodNetworks(node *v1.Node) []netip.Prefix {
 // Nodes lists every Node.
 func (s Source) Nodes(ctx context.Context) ([]*v1.Node, error) {
 	var nodes []*v1.Node
-	err := eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
+	if err := s.eachNode(ctx, func(node *v1.Node) { nodes = append(nodes, node) }); err != nil {
+		return nil, err
+	}
+	return nodes, nil
+}
+
+func (s Source) eachNode(ctx context.Context, visit func(*v1.Node)) error {
+	return eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
 		page, err := s.Client.CoreV1().Nodes().List(ctx, options)
 		if err != nil {
 			return "", fmt.Errorf("listing Nodes: %w", err)
 		}
 		for i := range page.Items {
-			nodes = append(nodes, &page.Items[i])
+			visit(&page.Items[i])
 		}
 		return page.Continue, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return nodes, nil
 }
 
 // NodeOwners says what the named Nodes want. One that is being deleted still

@@ -47,8 +47,8 @@ func ParseServiceKey(text string) (scope.OwnerKey, bool) {
 	return scope.OwnerKey{Kind: KindService, Namespace: namespace, Name: name}, true
 }
 
-// ServiceOwner says what a Service wants.
-func ServiceOwner(service *v1.Service, servedElsewhere bool) sweep.Owner {
+// serviceOwner says what a Service wants.
+func serviceOwner(service *v1.Service, servedElsewhere bool) sweep.Owner {
 	owner := sweep.Owner{
 		UID:       service.UID,
 		Version:   service.ResourceVersion,

@@ -46,7 +46,7 @@ func (s Source) Owners(ctx context.Context, keys []scope.OwnerKey) (map[scope.Ow
 
 // Owner says what a Service wants.
 func (s Source) Owner(service *v1.Service) sweep.Owner {
-	return ServiceOwner(service, s.ServedElsewhere(service))
+	return serviceOwner(service, s.ServedElsewhere(service))
 }
 
 // EachService visits those of the named Services that exist.
@@ -79,17 +79,7 @@ func (s Source) EachService(ctx context.Context, keys []scope.OwnerKey, visit fu
 // Members implements sweep.OwnerSource. It counts every Node, whether or not it takes traffic.
 func (s Source) Members(ctx context.Context) (sets.Set[string], error) {
 	members := sets.New[string]()
-	err := eachPage(ctx, func(ctx context.Context, options metav1.ListOptions) (string, error) {
-		page, err := s.Client.CoreV1().Nodes().List(ctx, options)
-		if err != nil {
-			return "", fmt.Errorf("listing Nodes: %w", err)
-		}
-		for i := range page.Items {
-			members.Insert(MemberNames(&page.Items[i])...)
-		}
-		return page.Continue, nil
-	})
-	if err != nil {
+	if err := s.eachNode(ctx, func(node *v1.Node) { members.Insert(MemberNames(node)...) }); err != nil {
 		return nil, err
 	}
 	return members, nil
