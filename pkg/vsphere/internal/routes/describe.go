@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -33,13 +32,10 @@ func networkOf(o nsxt.Object) string {
 
 // describe ties a route to a Node's name, so that a Node which registers again with the same network takes it over.
 func (g *Gateway) describe(o nsxt.Object) scope.Resource {
-	tags := tagsOf(o)
+	tags := o.TagMap()
 	r := scope.Resource{
-		ID: o.Path, Kind: kind, Created: o.Created,
+		ID: o.Path, Kind: kind, Created: o.Created, Version: o.Version(),
 		Cluster: tags[tagCluster], Stamp: scope.ReadStamp(tags), Role: networkOf(o),
-	}
-	if o.Revision != nil {
-		r.Version = strconv.FormatInt(*o.Revision, 10)
 	}
 	if o.Protected {
 		r.Protected = "protected in NSX"
@@ -65,18 +61,9 @@ func (g *Gateway) describe(o nsxt.Object) scope.Resource {
 	return r
 }
 
-// tagsOf keeps the first value of each scope.
-func tagsOf(o nsxt.Object) map[string]string {
-	values := make(map[string]string, len(o.Tags))
-	for _, tag := range slices.Backward(o.Tags) {
-		values[tag.Scope] = tag.Value
-	}
-	return values
-}
-
 // stamped keeps the route's other tags, and its retention.
 func stamped(o nsxt.Object, stamp scope.Stamp) nsxt.Object {
-	before := scope.ReadStamp(tagsOf(o))
+	before := scope.ReadStamp(o.TagMap())
 	if stamp.Retention = before.Retention; stamp == before {
 		return o
 	}

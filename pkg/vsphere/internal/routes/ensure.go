@@ -108,7 +108,7 @@ func standIn(others []nsxt.Object, hop string) error {
 			continue
 		}
 		advice := "remove it, or give the cluster another pod range"
-		if uid := tagsOf(o)[scope.TagClusterUID]; uid != "" {
+		if uid := o.TagMap()[scope.TagClusterUID]; uid != "" {
 			advice = fmt.Sprintf("it is stamped by cluster %q; review it with \"mooring audit\"", uid)
 		}
 		return fmt.Errorf("%q already routes %s elsewhere, and is not this cluster's to replace: %s", o.Path, networkOf(o), advice)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strconv"
 	"sync"
 	"time"
 
@@ -107,10 +106,7 @@ func (g *Gateway) Delete(ctx context.Context, batch []scope.Owned) map[string]er
 	objects := make([]nsxt.Object, len(batch))
 	for i, owned := range batch {
 		r := owned.Resource()
-		objects[i] = nsxt.Object{Type: nsxt.TypeRoute, Path: r.ID}
-		if revision, err := strconv.ParseInt(r.Version, 10, 64); err == nil {
-			objects[i].Revision = &revision
-		}
+		objects[i] = nsxt.AsListed(nsxt.TypeRoute, r.ID, r.Version)
 		g.setFailed(r.ID, false)
 	}
 	return g.client.Delete(ctx, objects)
@@ -145,7 +141,7 @@ var errChanged = errors.New("it was deleted or restamped after it was listed")
 // current returns a listed route's object, if the verdict on it still holds.
 func (s *snapshot) current(r *scope.Resource) (nsxt.Object, bool) {
 	o, exists := s.byPath[r.ID]
-	return o, exists && !o.Deleted && scope.ReadStamp(tagsOf(o)) == r.Stamp
+	return o, exists && !o.Deleted && scope.ReadStamp(o.TagMap()) == r.Stamp
 }
 
 // freePath returns the path with this id, or with a number after it while deleted routes still hold the id.
