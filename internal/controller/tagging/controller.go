@@ -22,9 +22,6 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
-
-	"github.com/mooring-project/mooring/internal/nodes"
-	"github.com/mooring-project/mooring/pkg/scope"
 )
 
 const (
@@ -120,43 +117,6 @@ func digest(tags map[string]string) string {
 
 // Name implements controller.Interface.
 func (c *Controller) Name() string { return Name }
-
-func (c *Controller) managed(node *v1.Node) bool {
-	return c.tagger.Taggable(node) && !scope.Switched(node.Labels, nodes.LabelUnmanaged)
-}
-
-// updated ignores heartbeats, which would cut a back-off short.
-func (c *Controller) updated(before, after any) {
-	old, wasNode := before.(*v1.Node)
-	node, isNode := after.(*v1.Node)
-	switch {
-	case !wasNode || !isNode:
-	case old.UID != node.UID:
-		c.notice(old, true)
-		c.notice(node, true)
-	case old.Labels[label] != node.Labels[label] || c.managed(old) != c.managed(node):
-		c.notice(node, false)
-	}
-}
-
-func (c *Controller) notice(object any, whateverItsLabel bool) {
-	if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
-		object = missed.Obj
-	}
-	node, ok := object.(*v1.Node)
-	if !ok {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch {
-	case !c.managed(node):
-		delete(c.latest, node.Spec.ProviderID)
-	case whateverItsLabel || node.Labels[label] != c.digest:
-		c.latest[node.Spec.ProviderID] = node
-		c.queue.Add(node.Spec.ProviderID)
-	}
-}
 
 // Run works until ctx ends.
 func (c *Controller) Run(ctx context.Context) {

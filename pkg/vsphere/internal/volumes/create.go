@@ -91,37 +91,6 @@ func request(s scope.Scope, spec cloud.DiskSpec, store datastore) types.VslmCrea
 	return request
 }
 
-// datastoreNamed also takes a datastore's URL, which tells apart two of one name.
-func (d *Driver) datastoreNamed(ctx context.Context, name string) (home *site, store datastore, err error) {
-	if name == "" {
-		return nil, store, fmt.Errorf("%w: the zone is required, and names a datastore", cloud.ErrInvalidDiskSpec)
-	}
-	for _, s := range d.sites {
-		stores, err := s.datastoresWhere(ctx, func(summary types.DatastoreSummary) bool { return summary.Name == name || summary.Url == name })
-		if err != nil {
-			return nil, store, err
-		}
-		for _, found := range stores {
-			if home != nil && found.Value.Summary.Url != store.Value.Summary.Url {
-				return nil, store, fmt.Errorf("%w: several datastores are named %q; give a URL, such as %s", cloud.ErrInvalidDiskSpec, name, found.Value.Summary.Url)
-			}
-			home, store = s, found
-		}
-	}
-	if home == nil {
-		return nil, store, fmt.Errorf("%w: no datastore in the configured datacenters is named %q", cloud.ErrInvalidDiskSpec, name)
-	}
-	return home, store, nil
-}
-
-func (s *site) datastoresWhere(ctx context.Context, match func(types.DatastoreSummary) bool) (stores []datastore, err error) {
-	err = s.Client.Do(ctx, func(session *vcenter.Session) (err error) {
-		stores, err = s.datastores(ctx, session)
-		return err
-	})
-	return slices.DeleteFunc(stores, func(store datastore) bool { return !match(store.Value.Summary) }), err
-}
-
 func (d *Driver) madeEarlier(ctx context.Context, s scope.Scope, spec cloud.DiskSpec, home *site, store datastore) (cloud.VolumeID, error) {
 	found, err := d.everywhere(func(other *site) ([]located, error) {
 		if other == home {
@@ -173,31 +142,4 @@ func (s *site) mayBeNamed(ctx context.Context, name string, stores ...datastore)
 		return nil, err
 	}
 	return s.find(ctx, ids)
-}
-
-// Grow implements disks.Driver.
-func (d *Driver) Grow(ctx context.Context, record disks.Record, bytes int64) (int64, error) {
-	disk, err := d.locate(ctx, record.ID)
-	if err != nil || disk.Bytes >= bytes {
-		return disk.Bytes, err
-	}
-	return bytes, disk.site.run(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
-		return refOf(vslm.NewObjectManager(session.Vim).ExtendDisk(ctx, disk.store.Ref, string(disk.ID), bytes/mebibyte))
-	})
-}
-
-// Delete implements disks.Driver.
-func (d *Driver) Delete(ctx context.Context, owned scope.Owned) error {
-	disk, err := d.locate(ctx, cloud.VolumeID(owned.Resource().ID))
-	switch {
-	case err != nil:
-		return err
-	case len(disk.Attachments) > 0:
-		return fmt.Errorf("%w: it has just been attached", cloud.ErrDiskInUse)
-	case disk.Unsure != nil:
-		return disk.Unsure
-	}
-	return disk.site.run(ctx, func(session *vcenter.Session) (vcenter.Ref, error) {
-		return refOf(vslm.NewObjectManager(session.Vim).Delete(ctx, disk.store.Ref, string(disk.ID)))
-	})
 }
