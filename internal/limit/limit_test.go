@@ -77,7 +77,7 @@ func TestAListingMayReachEachLimit(t *testing.T) {
 	var listing Listing
 	for page := 1; page < Pages; page++ {
 		objects := 0
-		if page%IdlePages == 0 {
+		if page%idlePages == 0 {
 			objects = 1
 		}
 		require.NoError(t, listing.Add(objects))

@@ -10,8 +10,8 @@ import (
 const (
 	Pages   = 1000
 	Objects = 200_000
-	// IdlePages in a row may bring nothing new. EC2 filters a page after it has cut it, so many may be empty.
-	IdlePages = 200
+	// idlePages in a row may bring nothing new. EC2 filters a page after it has cut it, so many may be empty.
+	idlePages = 200
 )
 
 // ErrEndless means that a listing was given up. What it had brought is not the whole.
@@ -38,8 +38,8 @@ func (l *Listing) Add(objects int) error {
 // Turn says whether another page may be asked for.
 func (l *Listing) Turn() error {
 	switch l.pages++; {
-	case l.idle >= IdlePages:
-		return fmt.Errorf("%w: %d pages in a row held nothing new", ErrEndless, IdlePages)
+	case l.idle >= idlePages:
+		return fmt.Errorf("%w: %d pages in a row held nothing new", ErrEndless, idlePages)
 	case l.pages >= Pages:
 		return fmt.Errorf("%w within the limit of %d pages", ErrEndless, Pages)
 	}

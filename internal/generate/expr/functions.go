@@ -93,7 +93,7 @@ func textFunctions() []functions.FunctionEntry {
 			return string(decoded), err
 		}),
 		onText("replace_all", 3, func(a []string) (any, error) {
-			if strings.Count(a[0], a[1])*len(a[2]) > MaxSize {
+			if strings.Count(a[0], a[1])*len(a[2]) > maxSize {
 				return nil, errTooLarge
 			}
 			return strings.ReplaceAll(a[0], a[1], a[2]), nil

@@ -154,7 +154,7 @@ func joined(parts []renderer) renderer {
 			if err != nil {
 				return nil, err
 			}
-			if whole.WriteString(text); whole.Len() > MaxSize {
+			if whole.WriteString(text); whole.Len() > maxSize {
 				return nil, errTooLarge
 			}
 		}

@@ -100,7 +100,7 @@ func FuzzTemplate(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, err := render(text); !strings.Contains(text, "{{") && len(text) < MaxSize-2 {
+		if got, err := render(text); !strings.Contains(text, "{{") && len(text) < maxSize-2 {
 			require.NoError(t, err)
 			require.Equal(t, text, got)
 		}

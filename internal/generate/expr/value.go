@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// MaxSize bounds a value, in about the bytes of its JSON. The API server takes no larger request.
-const MaxSize = 3 << 20
+// maxSize bounds a value, in about the bytes of its JSON. The API server takes no larger request.
+const maxSize = 3 << 20
 
 var errTooLarge = errors.New("the value is larger than the limit of 3 MiB")
 
 func checkSize(value any) error {
-	if spend(value, MaxSize) < 0 {
+	if spend(value, maxSize) < 0 {
 		return errTooLarge
 	}
 	return nil

@@ -112,17 +112,3 @@ func Parse(annotations map[string]string) (Options, error) {
 func Fault(name, value, rule string) error {
 	return fmt.Errorf("annotation %s is %.*q, but %s", name, maxQuoted, value, rule)
 }
-
-// Reference returns a Markdown table of all annotations.
-func Reference() string {
-	var b strings.Builder
-	b.WriteString("| Suffix | For | Values | Default | Meaning |\n|---|---|---|---|---|\n")
-	for _, d := range declarations {
-		help := d.help
-		if d.strict {
-			help += " An error on the other type."
-		}
-		fmt.Fprintf(&b, "| `%s` | %s | %s | %s | %s |\n", strings.TrimPrefix(d.name, Prefix), d.only, d.value.allowed, d.fallback, help)
-	}
-	return b.String()
-}

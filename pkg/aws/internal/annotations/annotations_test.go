@@ -2,6 +2,7 @@ package annotations
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func TestReferencePageIsCurrent(t *testing.T) {
 	page, err := template.New("page").Parse(contents(t, "testdata/page.md.tmpl"))
 	require.NoError(t, err)
 	var want strings.Builder
-	require.NoError(t, page.Execute(&want, map[string]string{"Prefix": Prefix, "Fault": fault.Error(), "Reference": Reference()}))
+	require.NoError(t, page.Execute(&want, map[string]string{"Prefix": Prefix, "Fault": fault.Error(), "Reference": reference()}))
 	if *update {
 		require.NoError(t, os.WriteFile(pagePath, []byte(want.String()), 0o644))
 	}
@@ -114,4 +115,18 @@ func FuzzParse(f *testing.F) {
 		assert.Empty(t, o.Tags.OtherController())
 		assert.LessOrEqual(t, len(o.Tags), maxTags)
 	})
+}
+
+// reference returns a Markdown table of all annotations.
+func reference() string {
+	var b strings.Builder
+	b.WriteString("| Suffix | For | Values | Default | Meaning |\n|---|---|---|---|---|\n")
+	for _, d := range declarations {
+		help := d.help
+		if d.strict {
+			help += " An error on the other type."
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s | %s | %s |\n", strings.TrimPrefix(d.name, Prefix), d.only, d.value.allowed, d.fallback, help)
+	}
+	return b.String()
 }
