@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -123,4 +124,34 @@ func TestANamesakeLeavesThePathMTURuleOfALoadBalancerThatHasNoListenerYet(t *tes
 	a.before("CreateTargetGroup", func() { assert.NoError(t, namesake.Sweep()) })
 	k.Serve("web")
 	assert.Contains(t, a.nodeRules(), pathMTURule+everybody)
+}
+
+func TestTheWayFromTheLoadBalancerToANodePortOutlivesTheOrphanThatOpenedIt(t *testing.T) {
+	a, k := start(t, sharedProbeMode)
+	hidden := with("target-group-attributes", "preserve_client_ip.enabled=false")
+	k.ForceDelete(k.Serve("old", fixedPort, ranges(office), hidden).Service)
+	k.Serve("web", fixedPort, ranges(partner), hidden)
+	fromSubnet := toNodePort + a.vpc.PublicSubnets[0].CIDR
+	require.Contains(t, a.nodeRules(), fromSubnet)
+	require.NoError(t, k.Sweep())
+	assert.Contains(t, a.nodeRules(), fromSubnet)
+	assert.NotContains(t, a.nodeRules(), toNodePort+office)
+}
+
+func TestMoreBorrowedRangesThanATagCanListOutliveTheOrphan(t *testing.T) {
+	a, k := start(t)
+	var many []string
+	for i := range 45 {
+		many = append(many, fmt.Sprintf("172.16.%d.0/24", i))
+	}
+	k.ForceDelete(k.Serve("old", fixedPort, ranges(many...)).Service)
+	web := k.Serve("web", fixedPort, ranges(append(many, partner)...))
+	require.NoError(t, k.Sweep())
+	rules := a.nodeRules()
+	for _, source := range many {
+		assert.Contains(t, rules, toNodePort+source)
+	}
+
+	change(t, a, k, web.Service, ranges(partner))
+	assert.NotContains(t, a.nodeRules(), toNodePort+many[len(many)-1])
 }

@@ -1,6 +1,7 @@
 package loadbalancer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,11 +11,11 @@ import (
 )
 
 const (
-	// tagBorrowed lists digests of the groups and ranges of the client rules that a network load
+	// tagBorrowed lists digests of the groups and ranges of the node-port rules that a network load
 	// balancer needs, but that name another which had the node port before. AWS holds a permission
 	// once, so nothing else tells them from that one's leftovers, or from another cluster's rules.
 	tagBorrowed = "mooring.dev/borrowed-rules"
-	// maxDigests fit in a tag's value.
+	// maxDigests fit in a tag's value. The rest go into further tags, whose keys end in -2, -3 and so on.
 	maxDigests = 256 / digestLength
 )
 
@@ -24,19 +25,28 @@ func (n *networkPass) planBorrowing() error {
 	want := n.networkRules(n.subnetIDs, n.dualStack)
 	for _, group := range n.nodes.ids {
 		for _, r := range want(group) {
-			if lender := n.snap.rules[r.id()].balancer(); r.forClients() && lender != "" && lender != n.name() {
+			toNodePort := slices.ContainsFunc(n.spec.listeners, func(l listener) bool { return l.backend.nodePort == r.from })
+			if lender := n.snap.rules[r.id()].balancer(); toNodePort && lender != "" && lender != n.name() {
 				groups.Insert(r.group)
 				sources.Insert(r.source)
 			}
 		}
 	}
-	if listed := slices.Concat(sets.List(groups), sets.List(sources)); len(listed) > 0 {
-		n.frontTags = tags.Map{tagBorrowed: strings.Join(convert(listed[:min(len(listed), maxDigests)], digest), "")}
+	n.frontTags = tags.Map{}
+	key := tagBorrowed
+	for listed := range slices.Chunk(slices.Concat(sets.List(groups), sets.List(sources)), maxDigests) {
+		n.frontTags[key] = strings.Join(convert(listed, digest), "")
+		key = fmt.Sprintf("%s-%d", tagBorrowed, len(n.frontTags)+1)
 	}
 	return nil
 }
 
 // borrows reports whether a load balancer's tags list a security group or a range.
 func (d description) borrows(arn, groupOrRange string) bool {
-	return hasDigest(d.tags[arn][tagBorrowed], groupOrRange)
+	for key, list := range d.tags[arn] {
+		if strings.HasPrefix(key, tagBorrowed) && hasDigest(list, groupOrRange) {
+			return true
+		}
+	}
+	return false
 }
