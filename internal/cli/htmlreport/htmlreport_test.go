@@ -73,8 +73,8 @@ func TestEveryAgeHasOneBand(t *testing.T) {
 
 func TestTheChartCountsOnlyOrphansAndSpellsThemOut(t *testing.T) {
 	page := render(t, sample())
-	assert.Contains(t, page, "<small>under 1 hour: 1 · 30 days or more: 1 · age unknown: 1</small>")
-	assert.Contains(t, page, "<small>30 days or more: 1</small>")
+	assert.Contains(t, page, "<small>under 1 hour (1), 30 days or more (1), age unknown (1)</small>")
+	assert.Contains(t, page, "<small>30 days or more (1)</small>")
 }
 
 func TestAFailedWriteIsAnError(t *testing.T) {
