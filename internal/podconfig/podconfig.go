@@ -28,6 +28,8 @@ type File struct {
 	io.Reader
 	Path string
 	Pod  Pod
+	// Local marks the operator's own file. Its paths and variables are this machine's, but its cluster is still the Pod's.
+	Local bool
 }
 
 // Name is how messages refer to the file.
@@ -35,6 +37,14 @@ func (f File) Name() string { return f.Path }
 
 // Of returns the Pod that a cloud-config belongs to, or nil if it is this machine's.
 func Of(config io.Reader) Pod {
+	if file, _ := config.(File); !file.Local {
+		return file.Pod
+	}
+	return nil
+}
+
+// For returns the Pod whose cluster a cloud-config is for, even if the file is this machine's, or nil.
+func For(config io.Reader) Pod {
 	file, _ := config.(File)
 	return file.Pod
 }

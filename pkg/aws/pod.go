@@ -31,9 +31,11 @@ func (p *provider) standIn(pod podconfig.Pod) error {
 		}
 	}
 	p.settings.Region = cmp.Or(p.settings.Region, env["AWS_REGION"], env["AWS_DEFAULT_REGION"])
-	if err := p.chooseCredentials(pod, env); err != nil {
-		return err
-	}
+	return p.chooseCredentials(pod, env)
+}
+
+// place settles where the Pod's cluster is, without asking the machine that the command runs on.
+func (p *provider) place(pod podconfig.Pod) error {
 	if s := p.settings; s.Region == "" || s.VPC == "" || s.ClusterID == "" {
 		if err := p.locate(pod); err != nil {
 			return fmt.Errorf("the controller learns its region, VPC or cluster id from its instance, and %w.\n%s", err, ownConfigAdvice)

@@ -195,6 +195,12 @@ func TestFromClusterOnAWSLearnsFromANodeAndKeepsTheOperatorsCredentials(t *testi
 	}
 	auditedWith(awssim.AccessKeyID)
 
+	// kOps keeps a cloud-config that names no cluster on a hostPath, so the operator passes a copy.
+	copied := filepath.Join(r.Dir, "copied.conf")
+	require.NoError(t, os.WriteFile(copied, []byte("[Global]\nNodeIPFamilies = ipv4\n"), 0o600))
+	withCopy := r.fromCluster(1, "audit", "--min-age=0", "-o", "json", "--cloud-config="+copied)
+	assert.Subset(t, must(stage.ParseReport(withCopy))(t).Judged("orphan"), leaked)
+
 	r.secrets = append(r.secrets, "the-controllers-secret")
 	r.deploy(upstreamOnAWS+"\n  envFrom: [{secretRef: {name: controller-files}}]",
 		map[string]string{"AWS_ACCESS_KEY_ID": "CONTROLLERSKEY", "AWS_SECRET_ACCESS_KEY": "the-controllers-secret"})
