@@ -42,10 +42,14 @@ func (b *Balancer) EnsureLoadBalancer(ctx context.Context, clusterName string, s
 		if err == nil {
 			status, err = b.converge(ctx, t)
 		}
-		if isRefusal(err) {
-			return errors.Join(err, b.closeExposedPorts(ctx, t))
+		switch {
+		case !isRefusal(err):
+			return err
+		case !fresh:
+			// The edit may name a part that has gone, which no revision would show.
+			return errStale
 		}
-		return err
+		return errors.Join(err, b.closeExposedPorts(ctx, t))
 	})
 	return status, err
 }

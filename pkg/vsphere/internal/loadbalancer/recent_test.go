@@ -112,3 +112,24 @@ func TestNothingIsCreatedOrDeletedOnAListingOlderThanTheRequest(t *testing.T) {
 		})
 	}
 }
+
+func TestNoPortIsClosedOnAListingOlderThanTheRequest(t *testing.T) {
+	n, k, web := startListed(t)
+	restrict := sources("10.0.0.0/8")
+	k.Edit(web.Service, restrict)
+	require.NoError(t, k.Ensure(web.Service))
+	leftover := n.servers(web.Address())["TCP/80"].AccessList.GroupPath
+	undo := n.RefuseDeletion(leftover)
+	k.Edit(web.Service, sources())
+	require.Error(t, k.Ensure(web.Service))
+	undo()
+	_, err := k.Balancer.Drifted(t.Context(), k.Name, nil, k.Nodes)
+	require.NoError(t, err)
+
+	// No revision covers the group, which the virtual servers only come to name.
+	n.Remove(leftover)
+	k.Edit(web.Service, restrict)
+	require.NoError(t, k.Ensure(web.Service))
+	group := n.servers(web.Address())["TCP/80"].AccessList.GroupPath
+	require.Equal(t, []string{"10.0.0.0/8"}, n.get(group).GroupAddresses)
+}
