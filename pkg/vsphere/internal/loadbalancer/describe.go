@@ -7,7 +7,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/scope"
@@ -59,11 +58,9 @@ func describeAll(snap *snapshot, clusterName string, config *settings.LoadBalanc
 }
 
 func (d describer) named(r scope.Resource, o *nsxt.Object) scope.Resource {
-	tags := tagMap(o.Tags)
+	tags := o.TagMap()
 	r.Cluster, r.Stamp, r.NamedAfter = d.clusterName, scope.ReadStamp(tags), namedAfter(o.Path)
-	if o.Revision != nil {
-		r.Version = strconv.FormatInt(*o.Revision, 10)
-	}
+	r.Version = o.Version()
 	r.Owner, _ = cluster.ParseServiceKey(tags[tagService])
 	r.Role, r.Foreign, r.Protected = roleOf(o), d.whyForeign(o, tags), d.whyProtected(o)
 	if address := cmp.Or(serverAddress(o), d.snap.addresses[o.Path]); address != "" {

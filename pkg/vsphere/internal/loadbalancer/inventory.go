@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
@@ -74,10 +73,7 @@ func (inv *Inventory) Delete(ctx context.Context, batch []scope.Owned) map[strin
 	for i, owned := range batch {
 		r := owned.Resource()
 		defer inv.recency.Touch(r.Owner)
-		objects[i] = nsxt.Object{Type: nsxt.Type(r.Kind), Path: r.ID}
-		if revision, err := strconv.ParseInt(r.Version, 10, 64); err == nil {
-			objects[i].Revision = &revision
-		}
+		objects[i] = nsxt.AsListed(nsxt.Type(r.Kind), r.ID, r.Version)
 	}
 	failures := inv.client.Delete(ctx, objects)
 	for id, err := range failures {

@@ -28,15 +28,6 @@ const tagIgnoredIP = "mooring.dev/ignored-ip"
 // for when its group can no longer be read.
 const tagSourceRanges = "mooring.dev/source-ranges"
 
-// tagMap keeps the first value of each scope.
-func tagMap(tags []nsxt.Tag) map[string]string {
-	values := make(map[string]string, len(tags))
-	for _, tag := range slices.Backward(tags) {
-		values[tag.Scope] = tag.Value
-	}
-	return values
-}
-
 func tagValue(o *nsxt.Object, key string) string {
 	if i := slices.IndexFunc(o.Tags, func(t nsxt.Tag) bool { return t.Scope == key }); i >= 0 {
 		return o.Tags[i].Value
@@ -44,7 +35,7 @@ func tagValue(o *nsxt.Object, key string) string {
 	return ""
 }
 
-func stampOf(o *nsxt.Object) scope.Stamp { return scope.ReadStamp(tagMap(o.Tags)) }
+func stampOf(o *nsxt.Object) scope.Stamp { return scope.ReadStamp(o.TagMap()) }
 
 // withTags sets these values and removes the scopes that drop matches. It keeps
 // all other tags and their order, and returns the same slice if nothing changes.
