@@ -103,14 +103,6 @@ pkg/aws/internal/loadbalancer/snapshot.go:
     text: 'step(ctx, s); err != nil'
     with: 'step(ctx, s); false'
     test: pkg/aws TestContract/aFailedCloudListDeletesNothing
-  - guard: "unknown: a failed read of tags is not a lack of them"
-    text: 'return fmt.Errorf("reading tags: %w", err)'
-    with: ''
-    test: pkg/aws TestContract/aFailedCloudListDeletesNothing
-  - guard: "unknown: one Service is served and deleted without the right to read tags"
-    text: 'errors.Is(err, awsapi.ErrDenied)'
-    with: 'false && errors.Is(err, awsapi.ErrDenied)'
-    test: pkg/aws TestUpstreamsPolicyServesAndDeletesInFull
   - guard: "ownership: a network load balancer in another VPC is out of scope"
     text: 'aws.ToString(lb.VpcId) == inv.cloud.VPC'
     with: 'true'
@@ -123,6 +115,16 @@ pkg/aws/internal/loadbalancer/snapshot.go:
     text: 'aws.ToString(group.VpcId) == inv.cloud.VPC'
     with: 'true'
     test: pkg/aws TestANamesakeInAnotherVPCIsOutOfScope
+
+pkg/aws/internal/loadbalancer/snapshottags.go:
+  - guard: "unknown: a failed read of tags is not a lack of them"
+    text: 'return fmt.Errorf("reading tags: %w", err)'
+    with: ''
+    test: pkg/aws TestContract/aFailedCloudListDeletesNothing
+  - guard: "unknown: one Service is served and deleted without the right to read tags"
+    text: 'errors.Is(err, awsapi.ErrDenied)'
+    with: 'false && errors.Is(err, awsapi.ErrDenied)'
+    test: pkg/aws TestUpstreamsPolicyServesAndDeletesInFull
 
 pkg/aws/internal/loadbalancer/inventory.go:
   - guard: "unknown: a sweep needs the right to read tags"
@@ -193,6 +195,8 @@ pkg/aws/internal/loadbalancer/pass.go:
     text: 'p.snap.serves(cluster.Published(p.service))'
     with: 'false && p.snap.serves(cluster.Published(p.service))'
     test: pkg/aws TestUnreadableTagsDoNotChangeAHostName
+
+pkg/aws/internal/loadbalancer/passtags.go:
   - guard: "pause: AWS asks before it creates"
     text: 'p.MayCreate(ctx, p.view)'
     with: 'nil'

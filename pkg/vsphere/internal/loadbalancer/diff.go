@@ -1,20 +1,14 @@
 package loadbalancer
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/mooring-project/mooring/internal/cluster"
 	"github.com/mooring-project/mooring/pkg/scope"
 	"github.com/mooring-project/mooring/pkg/vsphere/internal/nsxt"
 )
-
-const healthPath = "/healthz"
 
 // difference is what must change for NSX to serve a Service.
 type difference struct {
@@ -137,146 +131,5 @@ func (d *differ) discard(part *nsxt.Object) {
 		d.writes, d.functional = append(d.writes, wanted), true
 	default:
 		d.noteTags(part, wanted)
-	}
-}
-
-func (d *differ) inUse(o *nsxt.Object) bool { return len(d.snap.listing.Users(o.Path)) > 0 }
-
-func (d *differ) group() string {
-	if len(d.sources) == 0 {
-		return ""
-	}
-	current := d.existing(nsxt.TypeGroup, cluster.RoleSourceRanges, d.inUse)
-	group := d.begin(current, nsxt.TypeGroup, nsxt.Groups, "")
-	assign(&group.Group.Addresses, d.sources)
-	return d.finish(current, group, nil)
-}
-
-func (d *differ) persistence() string {
-	if d.spec.affinitySeconds == 0 {
-		return ""
-	}
-	current := d.existing(nsxt.TypePersistence, cluster.RoleAffinity, d.inUse)
-	profile := d.begin(current, nsxt.TypePersistence, nsxt.PersistenceProfiles, "")
-	profile.Persistence.TimeoutSeconds = d.spec.affinitySeconds
-	return d.finish(current, profile, nil)
-}
-
-func (d *differ) virtualServer(port v1.ServicePort, groupPath, persistencePath string) error {
-	role := cluster.PortRole(port)
-	current := d.existing(nsxt.TypeVirtualServer, role, func(o *nsxt.Object) bool { return serverAddress(o) == d.placement.address })
-	o := d.begin(current, nsxt.TypeVirtualServer, nsxt.VirtualServers, role)
-	server := &o.VirtualServer
-	var err error
-	if server.AppProfilePath, err = d.appProfile(port, server.AppProfilePath); err != nil {
-		return err
-	}
-	if serverAddress(&o) != d.placement.address {
-		server.Address = d.placement.address
-	}
-	server.Enabled, server.LBServicePath = true, d.lbServicePath
-	server.PoolPath = d.pool(port, server.PoolPath)
-	assign(&server.Ports, []string{strconv.Itoa(int(port.Port))})
-	assign(&server.MemberPorts, []string{strconv.Itoa(int(port.NodePort))})
-	// An access list or a persistence profile that an operator attached stays unless the Service brings its own.
-	if persistencePath != "" || d.ours(server.PersistencePath) {
-		server.PersistencePath = persistencePath
-	}
-	server.AccessList = d.accessList(server.AccessList, groupPath)
-
-	tags := map[string]string{tagPort: role, tagIPPool: d.placement.poolID, tagClass: d.placement.class}
-	if d.placement.ignoredIP != "" {
-		tags[tagIgnoredIP] = d.placement.ignoredIP
-	}
-	if groupPath != "" {
-		tags[tagSourceRanges] = hashRanges(d.sources)
-	}
-	d.finish(current, o, tags)
-	return nil
-}
-
-// ours also knows a part by its id, in case its collection can no longer be listed.
-func (t target) ours(path string) bool {
-	return t.parts.has(path) || t.snap.objects[path] == nil && namedAfter(path) != ""
-}
-
-func (d *differ) accessList(current nsxt.AccessList, groupPath string) nsxt.AccessList {
-	ours := d.ours(current.GroupPath)
-	switch {
-	case groupPath != "":
-		if current.Enabled && !ours {
-			d.replacedACL = current.GroupPath
-		}
-		return nsxt.AccessList{Enabled: true, Allow: true, GroupPath: groupPath}
-	case ours:
-		return nsxt.AccessList{}
-	}
-	return current
-}
-
-func (d *differ) appProfile(port v1.ServicePort, current string) (string, error) {
-	class, configured := d.config.Classes[d.placement.class]
-	if !configured {
-		if current != "" {
-			return current, nil
-		}
-		class = d.config.Classes[d.spec.class]
-	}
-	kind, path, name := nsxt.TypeTCPProfile, class.TCPProfilePath, class.TCPProfileName
-	if port.Protocol == v1.ProtocolUDP {
-		kind, path, name = nsxt.TypeUDPProfile, class.UDPProfilePath, class.UDPProfileName
-	}
-	if path != "" {
-		return path, nil
-	}
-	profile, err := d.snap.named(kind, nsxt.AppProfiles, name)
-	if err != nil {
-		return "", fmt.Errorf("class %q: %w", d.placement.class, err)
-	}
-	return profile.Path, nil
-}
-
-func (d *differ) pool(port v1.ServicePort, wiredPath string) string {
-	role := cluster.PortRole(port)
-	current := d.existing(nsxt.TypePool, role, func(o *nsxt.Object) bool { return o.Path == wiredPath })
-	o := d.begin(current, nsxt.TypePool, nsxt.Pools, role)
-	// Changing SNAT changes the path of replies, so a running pool keeps what it has.
-	if current == nil {
-		o.Pool.SNAT = nsxt.SNATAutoMap
-		if d.config.SNATDisabled {
-			o.Pool.SNAT = nsxt.SNATDisabled
-		}
-	}
-	o.Pool.Members = mergeMembers(o.Pool.Members, d.members)
-	monitors := slices.DeleteFunc(slices.Clone(o.Pool.MonitorPaths), d.ours)
-	if monitor := d.monitor(port, o.Pool.MonitorPaths); monitor != "" {
-		monitors = append(monitors, monitor)
-	}
-	assign(&o.Pool.MonitorPaths, monitors)
-	return d.finish(current, o, map[string]string{tagPort: role})
-}
-
-// monitor asks kube-proxy whether a node has a local endpoint, or else tries a TCP port itself.
-func (d *differ) monitor(port v1.ServicePort, wiredPaths []string) string {
-	kind, wanted := nsxt.TypeTCPMonitor, nsxt.Monitor{Port: int64(port.NodePort)}
-	if d.spec.healthPort != 0 {
-		kind, wanted = nsxt.TypeHTTPMonitor, nsxt.Monitor{Port: int64(d.spec.healthPort), RequestURL: healthPath}
-	} else if port.Protocol == v1.ProtocolUDP {
-		return ""
-	}
-	role := cluster.PortRole(port)
-	current := d.existing(kind, role, func(o *nsxt.Object) bool { return slices.Contains(wiredPaths, o.Path) })
-	o := d.begin(current, kind, nsxt.Monitors, role)
-	if o.Monitor != wanted {
-		o.Monitor = wanted
-		o.DisplayName = displayName(fmt.Sprintf("%s:%d", balancerName(d.clusterName(), d.view.Service), wanted.Port))
-	}
-	return d.finish(current, o, map[string]string{tagPort: role})
-}
-
-// assign leaves a list alone if it has these values in any order.
-func assign(list *[]string, values []string) {
-	if len(*list) != len(values) || !sets.New(*list...).HasAll(values...) {
-		*list = values
 	}
 }
