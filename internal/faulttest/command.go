@@ -20,8 +20,8 @@ import (
 // client is nil for a dead cluster. The error is nil where the exit status would be 0.
 type Command func(client kubernetes.Interface, args ...string) error
 
-// CommandLine returns the command line for one cluster name on a simulated cloud. It runs one command at a time.
-func CommandLine(t *testing.T, c contract.Cloud, clusterName string) Command {
+// commandLine returns the command line for one cluster name on a simulated cloud. It runs one command at a time.
+func commandLine(t *testing.T, c contract.Cloud, clusterName string) Command {
 	// The registry holds its lock while it asks for a back end, so each is opened beforehand.
 	opened := make(chan cloud.Backend, 1)
 	provider := "simulated-" + string(uuid.NewUUID())

@@ -34,7 +34,7 @@ type stage struct {
 }
 
 func newStage(t *testing.T, c Cloud, dress func(*v1.Service), alone bool) *stage {
-	s := &stage{Cluster: contract.NewCluster(t, c, clusterName), t: t, cloud: c, mooring: CommandLine(t, c, clusterName), dress: dress}
+	s := &stage{Cluster: contract.NewCluster(t, c, clusterName), t: t, cloud: c, mooring: commandLine(t, c, clusterName), dress: dress}
 	c.SeedBystanders(clusterName)
 	if !alone {
 		s.crowd()

@@ -103,8 +103,8 @@ func (b *blow) end() (Call, bool) {
 	return call, struck
 }
 
-// Record returns the calls that some work makes.
-func Record(c Cloud, work func()) []Call {
+// record returns the calls that some work makes.
+func record(c Cloud, work func()) []Call {
 	var mu sync.Mutex
 	var calls []Call
 	defer c.Intercept(Reject, func(call Call) bool {

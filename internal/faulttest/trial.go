@@ -91,7 +91,7 @@ func (r *rig) begin() trial {
 // rehearse runs without faults, notes the outcome, and returns the calls.
 func (r *rig) rehearse() []Call {
 	tr := r.begin()
-	calls := Record(r.cloud, func() { r.must(tr.work()) })
+	calls := record(r.cloud, func() { r.must(tr.work()) })
 	require.True(r.t, slices.ContainsFunc(calls, isWrite), "the work writes nothing")
 	if tr.next != nil {
 		r.must(tr.next())

@@ -10,9 +10,3 @@ func Main(m goleak.TestingM) {
 		goleak.IgnoreAnyFunction("github.com/mooring-project/mooring/test/process.Command.Start.func1"),
 	)
 }
-
-// Func is a TestMain's own set-up, run and tear-down. It returns the exit code.
-type Func func() int
-
-// Run implements goleak.TestingM.
-func (f Func) Run() int { return f() }
