@@ -31,6 +31,8 @@ type awsStory struct {
 	show
 	sim *awssim.Sim
 	vpc *awssim.Cluster
+	// liftPolicy ends the enforcement of the controller's IAM policy.
+	liftPolicy func()
 
 	// known is the account as the last act left it.
 	known awssim.Snapshot
@@ -52,6 +54,10 @@ func newAWSStory(ctx context.Context, cluster *stage.Cluster, sim *awssim.Sim, d
 	s := &awsStory{sim: sim, vpc: vpc, hosts: map[string]string{}, show: show{Stage: &stage.Stage{
 		Cluster: cluster, Dir: dir, Env: sim.Env(), Provider: "aws", CloudConfig: filepath.Join(dir, "aws.conf"), ClusterName: vpc.ID,
 	}}}
+	s.leak = func(ctx context.Context, service string) error {
+		_, err := vpc.SeedUpstream(ctx, absent(service, 905), awssim.UpstreamOptions{})
+		return err
+	}
 	if s.ControllerKubeconfig, err = cluster.GrantRights(ctx, s.Provider); err != nil {
 		return nil, err
 	}
@@ -59,10 +65,10 @@ func newAWSStory(ctx context.Context, cluster *stage.Cluster, sim *awssim.Sim, d
 		return nil, err
 	}
 	say("API server %s, moto behind a strict proxy %s, cluster id %q", cluster.Config.Host, sim.URL, vpc.ID)
-	return s, errors.Join(enforceShippedPolicy(sim), os.WriteFile(s.CloudConfig, []byte(vpc.CloudConfig()), 0o600))
+	return s, errors.Join(s.enforceShippedPolicy(), os.WriteFile(s.CloudConfig, []byte(vpc.CloudConfig()), 0o600))
 }
 
-func enforceShippedPolicy(sim *awssim.Sim) error {
+func (s *awsStory) enforceShippedPolicy() error {
 	root, err := process.RepoRoot()
 	if err != nil {
 		return err
@@ -71,7 +77,7 @@ func enforceShippedPolicy(sim *awssim.Sim) error {
 	if err != nil {
 		return err
 	}
-	_, err = sim.EnforcePolicy(policy)
+	s.liftPolicy, err = s.sim.EnforcePolicy(policy)
 	return err
 }
 
@@ -232,6 +238,8 @@ func (s *awsStory) auditAfter(ctx context.Context) error {
 
 // check believes the account and the API server, not Mooring's reports.
 func (s *awsStory) check(ctx context.Context) error {
+	// Whoever stays to try `mooring volume` needs more rights than the controller has.
+	defer s.liftPolicy()
 	swept := slices.DeleteFunc(slices.Clone(s.leaked), func(key string) bool { return key == s.strayRule })
 	errs := []error{s.requireChanges(ctx, awssim.Changes{Removed: swept})}
 	for name, host := range s.hosts {

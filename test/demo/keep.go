@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,23 +19,41 @@ In another terminal:
 
   export PATH=%s:"$PATH"
 
-That gives you a kubectl and a mooring that reach this demo and nothing else. Try:
+That gives you a kubectl and a mooring that reach this demo and nothing else.
+The upstream provider has left one more leak, of the Service checkout. Try:
+
+  mooring audit --from-cluster
+  mooring explain service/default/checkout --from-cluster
+  mooring sweep --from-cluster --min-age=0
+
+Leak a load balancer yourself, and watch the controller find it and sweep it:
 
   kubectl create service loadbalancer hello --tcp=80
   kubectl wait service hello --for=jsonpath='{.status.loadBalancer.ingress}'
-  kubectl get services
-  mooring audit
-
-Leak a load balancer, and watch the controller find it and sweep it:
-
   kubectl patch service hello --type=merge -p '{"metadata":{"finalizers":null}}'
   kubectl delete service hello
-  mooring audit
-  sleep 10; mooring audit
+  mooring audit --from-cluster
+  sleep 10; mooring audit --from-cluster
+
+Where the manual names the cloud itself, use:
+
+  flags="%s"
 
 The controller's log is %s
 Press Ctrl-C here to stop everything.
 `
+
+// leaveLeak adds the leak that the README's commands ask about, and requires that they find it.
+func (s *show) leaveLeak(ctx context.Context) error {
+	if err := errors.Join(s.describeController(ctx), s.leak(ctx, "checkout")); err != nil {
+		return err
+	}
+	result, err := s.Run(ctx, "mooring", "explain", "service/default/checkout", "--from-cluster", "--kubeconfig="+s.Kubeconfig)
+	if err == nil && result.ExitCode != 1 {
+		err = fmt.Errorf("mooring explain --from-cluster does not find the leak: %s", result)
+	}
+	return err
+}
 
 // stayUp says how to try the programs, and waits for an interrupt.
 func (s *show) stayUp(ctx context.Context) error {
@@ -43,7 +62,7 @@ func (s *show) stayUp(ctx context.Context) error {
 		return err
 	}
 	heading("The demo stays up")
-	fmt.Printf(suggestions, quote(bin), s.controller.LogPath)
+	fmt.Printf(suggestions, quote(bin), strings.Join(s.CloudFlags(), " "), s.controller.LogPath)
 	select {
 	case <-ctx.Done():
 		return nil
@@ -52,7 +71,7 @@ func (s *show) stayUp(ctx context.Context) error {
 	}
 }
 
-// writeWrappers saves the user the flags, and keeps the suggested commands away from a real cluster.
+// writeWrappers keeps the suggested commands away from a real cluster.
 func (s *show) writeWrappers(ctx context.Context, bin string) error {
 	kubectl, err := kubeenv.Find("kubectl")
 	if err != nil {
@@ -66,11 +85,8 @@ func (s *show) writeWrappers(ctx context.Context, bin string) error {
 		return err
 	}
 	env := append([]string{"env", "KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache")}, s.Env...)
-	for name, command := range map[string][]string{
-		"kubectl": {kubectl},
-		"mooring": append([]string{mooring}, s.CloudFlags()...),
-	} {
-		script := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", quote(slices.Concat(env, command)...))
+	for name, program := range map[string]string{"kubectl": kubectl, "mooring": mooring} {
+		script := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", quote(slices.Concat(env, []string{program})...))
 		if err := os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700); err != nil {
 			return err
 		}

@@ -95,6 +95,9 @@ func (s *show) play(ctx context.Context, acts []act, target string, keep bool) e
 			return err
 		}
 	}
+	if err := s.leaveLeak(ctx); err != nil {
+		return err
+	}
 	if keep {
 		return s.stayUp(ctx)
 	}

@@ -43,7 +43,11 @@ func newNSXStory(ctx context.Context, cluster *stage.Cluster, dir string) (*nsxS
 		return nil, err
 	}
 	say("API server %s, NSX-T simulator %s, cluster name %q", cluster.Config.Host, sim.URL(), nsx.ClusterName)
-	return &nsxStory{show: show{Stage: nsx.Stage}, nsx: nsx, sim: sim, addresses: map[string]string{}, untouchable: map[string]string{}}, nil
+	leak := func(ctx context.Context, service string) error {
+		_, err := nsx.SeedLeaked(ctx, service)
+		return err
+	}
+	return &nsxStory{show: show{Stage: nsx.Stage, leak: leak}, nsx: nsx, sim: sim, addresses: map[string]string{}, untouchable: map[string]string{}}, nil
 }
 
 func (s *nsxStory) close() {

@@ -22,6 +22,8 @@ type show struct {
 	*stage.Stage
 	// controller is nil until it has been started.
 	controller *stage.Controller
+	// leak leaves a load balancer with no Service, as the upstream provider would.
+	leak func(ctx context.Context, service string) error
 }
 
 func heading(title string) { fmt.Printf("\n== %s\n", title) }
