@@ -5,7 +5,9 @@ package awsapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -107,7 +109,16 @@ func newRetryer(options Options) aws.Retryer {
 		o.MaxBackoff = cmp.Or(options.MaxBackoff, maxBackoff)
 		o.Backoff = retry.NewExponentialJitterBackoff(o.MaxBackoff)
 		o.RateLimiter = ratelimit.None
+		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(brokenOff))
 	})
+}
+
+// brokenOff treats a reply that ends early like one that never came. The SDK would give up on it.
+func brokenOff(err error) aws.Ternary {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return aws.TrueTernary
+	}
+	return aws.UnknownTernary
 }
 
 // overridden returns the options that apply a ServiceOverride to a client whose options are an O.

@@ -2,7 +2,9 @@ package awsapi
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"strconv"
 	"testing"
 	"time"
 
@@ -28,4 +30,21 @@ func TestAnEndpointThatHangsIsNamedUnlessTheCallerGaveUpFirst(t *testing.T) {
 	_, err = cloud.EC2.DescribeSubnets(ctx, nil)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.NotContains(t, err.Error(), "did not answer")
+}
+
+func TestAReplyThatBreaksOffIsAskedForAgain(t *testing.T) {
+	const reply = "<DescribeSubnetsResponse><subnetSet><item><subnetId>subnet-1</subnetId></item></subnetSet></DescribeSubnetsResponse>"
+	cloud, requests := stubbed(t, settings.Settings{}, func(w http.ResponseWriter, _ *http.Request, nth int64) {
+		w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
+		sent := reply
+		if nth == 1 {
+			sent = reply[:len(reply)/2]
+		}
+		_, _ = io.WriteString(w, sent)
+	})
+
+	listed, err := cloud.EC2.DescribeSubnets(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Len(t, listed.Subnets, 1)
+	assert.EqualValues(t, 2, requests.Load())
 }
