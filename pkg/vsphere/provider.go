@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	cloudprovider "k8s.io/cloud-provider"
+	"k8s.io/klog/v2"
 
 	"github.com/mooring-project/mooring/internal/backend"
 	"github.com/mooring-project/mooring/internal/check"
@@ -87,6 +88,9 @@ func (p *provider) Initialize(builder cloudprovider.ControllerClientBuilder, sto
 }
 
 func (p *provider) start(client kubernetes.Interface, stop <-chan struct{}) {
+	if len(p.vCenters) == 0 && p.login == nil {
+		klog.Warning("The cloud-config has no vCenter, no LoadBalancer section and no Route section, so there is nothing to do")
+	}
 	events := steward.NewRecorder(client, stop)
 	if len(p.vCenters) > 0 {
 		p.Nodes = p.startNodes(client, events, stop)
