@@ -95,7 +95,7 @@ func (s *volumeSession) apply(ctx context.Context, step volumeStep) error {
 	case errors.As(err, &refused):
 		return s.conclude(step, changeRefused, err)
 	case err != nil:
-		s.console.Warn("the change may still take effect. It is safe to run the command again")
+		s.console.Warn("unless the cloud refused it, the change may still take effect. It is safe to run the command again")
 		return s.conclude(step, changeFailed, interruption(ctx, err))
 	case step.entry.Result == changeDone:
 		s.console.Say("Done: %s.", step.plan)
