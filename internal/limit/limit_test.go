@@ -20,13 +20,19 @@ func replyOf(body io.Reader, declared int64) *http.Response {
 	return &http.Response{Body: io.NopCloser(body), ContentLength: declared}
 }
 
+func readReply(body io.Reader, declared, most int64) ([]byte, error) {
+	response := replyOf(body, declared)
+	defer response.Body.Close()
+	return Reply(response, most)
+}
+
 func TestAReplyIsReadWholeUpToItsLimitAndRefusedOneBytePast(t *testing.T) {
 	const most = 1 << 20
 	text := bytes.Repeat([]byte("0123456"), most)
 	for _, size := range []int64{0, 1, firstChunk - 1, firstChunk, firstChunk + 1, most - 1, most, most + 1} {
 		// A server may declare no length, or a wrong one.
 		for _, declared := range []int64{-1, size, size / 2} {
-			body, err := Reply(replyOf(iotest.DataErrReader(bytes.NewReader(text[:size])), declared), most)
+			body, err := readReply(iotest.DataErrReader(bytes.NewReader(text[:size])), declared, most)
 			if size > most {
 				require.EqualError(t, err, "the reply is too large: the limit is 1 MiB")
 				assert.Nil(t, body)
@@ -46,14 +52,14 @@ func TestAnEndlessReplyTakesNoMoreMemoryThanItsLimit(t *testing.T) {
 	const most = 32 << 20
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := Reply(replyOf(endless{}, -1), most)
+	_, err := readReply(endless{}, -1, most)
 	runtime.ReadMemStats(&after)
 	require.ErrorIs(t, err, ErrTooLarge)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(most+1<<20))
 }
 
 func TestAReplyDeclaredTooLargeIsNotRead(t *testing.T) {
-	_, err := Reply(replyOf(iotest.ErrReader(errors.New("read")), ReplyBytes+1), ReplyBytes)
+	_, err := readReply(iotest.ErrReader(errors.New("read")), ReplyBytes+1, ReplyBytes)
 	assert.ErrorIs(t, err, ErrTooLarge)
 }
 

@@ -46,9 +46,9 @@ type managerRig struct {
 	t *testing.T
 }
 
-func (r managerRig) kubectl(stdin string, args ...string) string {
+func (r managerRig) kubectl(stdin string, args ...string) {
 	r.t.Helper()
-	return must(managerenv.Kubectl(r.t.Context(), r.Env, stdin, args...))(r.t)
+	must(managerenv.Kubectl(r.t.Context(), r.Env, stdin, args...))(r.t)
 }
 
 // startPod stands in for the kubelet: it runs the Deployment's container as its account, with its ports on loopback, and probes it.

@@ -128,7 +128,7 @@ func TestAListThatIsRefusedIsNotTakenForEmpty(t *testing.T) {
 
 func TestParseRef(t *testing.T) {
 	for text, want := range map[string]string{
-		"cloud/ccm": "cloud/ccm", "ds/cloud/ccm": "daemonset/cloud/ccm", " Deployments/cloud/ccm ": "deployment/cloud/ccm",
+		"cloud/ccm": "cloud/ccm", "ds/cloud/ccm": "daemonset/cloud/ccm", "\tDeployments/cloud/ccm\r\n": "deployment/cloud/ccm",
 		"po/cloud/ccm-cp1.example": "pod/cloud/ccm-cp1.example",
 	} {
 		ref, err := ParseRef(text)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestOnlyAWholeLineOfYesIsConsent(t *testing.T) {
-	for typed, want := range map[string]bool{"y\n": true, " YES \r\n": true, "y": false, "\n": false, "": false, "yep\n": false, "n\ny\n": false} {
+	for typed, want := range map[string]bool{"y\n": true, "\tYES \r\n": true, "y": false, "\n": false, "": false, "yep\n": false, "n\ny\n": false} {
 		console := &Console{Stream: Stream{Writer: &strings.Builder{}}, Keyboard: strings.NewReader(typed)}
 		assert.Equal(t, want, console.Ask(t.Context(), "Delete?"), "%q", typed)
 	}
