@@ -99,6 +99,8 @@ func TestFromClusterAuditsNSXWithUpstreamsSettingsAndThenWithMoorings(t *testing
 	must(r.Kubectl(ctx, "apply", "--validate=false", "-f", "manifests/vsphere/daemonset.yaml"))(t)
 	assert.Regexp(t, `(?s)mooring-ccm: its --cluster-name is empty.*--controller chooses one`, r.fromCluster(2, "sweep", "--yes").Stderr)
 	configMaps, mine := r.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem), "mooring-cloud-config"
+	// A test on AWS may have applied the example of that name.
+	require.NoError(t, configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "metadata.name=" + mine}))
 	must(configMaps.Create(ctx, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: mine}, Data: r.podFiles()}, metav1.CreateOptions{}))(t)
 	t.Cleanup(func() {
 		require.NoError(t, configMaps.Delete(context.WithoutCancel(ctx), mine, metav1.DeleteOptions{}))
