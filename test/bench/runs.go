@@ -57,7 +57,7 @@ var fullRun = []run{
 	{"nsx-services", 1000, false, largeNSX},
 	{"aws", 100, false, waiting},
 	{"aws", 100, true, waiting},
-	{"aws", 300, false, largeAWS},
+	{"aws", 1000, false, largeAWS},
 	{"disk", 1, false, waiting},
 	{"disk", 10, false, waiting},
 	{"memory", 5000, false, largeNSX},
