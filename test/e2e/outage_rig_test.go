@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,6 +84,19 @@ func onEachCloud(t *testing.T, test func(*testing.T, outageRig)) {
 	}
 }
 
+// realized returns the state once each allocation shows its address, which NSX chooses after it answers.
+func (r nsxRig) realized() map[string]string {
+	r.t.Helper()
+	require.EventuallyWithT(r.t, func(t *assert.CollectT) {
+		for path, settings := range r.sim.Snapshot() {
+			if strings.Contains(path, "/ip-allocations/") {
+				assert.Contains(t, settings, `"allocation_ip"`)
+			}
+		}
+	}, time.Minute, 10*time.Millisecond)
+	return r.sim.Snapshot()
+}
+
 func nsxOutageRig(t *testing.T) outageRig {
 	const rotated = "rotated-password"
 	r := newNSX(t)
@@ -93,7 +107,7 @@ func nsxOutageRig(t *testing.T) outageRig {
 	listing := nsxsim.Reads(nsxsim.VirtualServers)
 	return outageRig{
 		rig:     r.rig,
-		state:   r.sim.Snapshot,
+		state:   r.realized,
 		kind:    func(path string) string { return path[:strings.LastIndex(path, "/")] },
 		deletes: func() int { return len(r.deletions()) },
 		midCreate: []crashPoint{
